@@ -1,0 +1,217 @@
+"""Steps per second of each environment against every JAX peer that has it.
+
+Both sides run 1024 slots on one device with automatic resets and the same sampler of legal
+actions, and carry every observation and reward through the loop.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import jaxrl_envs as envs
+
+SLOTS, STEPS, REPEATS = 1024, 500, 7
+
+
+@dataclass
+class Side:
+    """A batch of environments. Both functions return (state, observations and rewards, mask)."""
+
+    reset: Callable[[jax.Array], Any]
+    step: Callable[[jax.Array, Any, jax.Array], Any]
+
+
+def ours(name, **settings):
+    vector = envs.vectorize(envs.make(name, **settings), SLOTS)
+
+    def unpack(state, timestep):
+        return state, (timestep.obs, timestep.reward), timestep.action_mask
+
+    return Side(
+        lambda key: unpack(*vector.reset(key)),
+        lambda key, state, action: unpack(*vector.step(state, action)),
+    )
+
+
+def per_slot(reset, step):
+    """A peer's functions for one slot, batched as its users do."""
+    return Side(
+        lambda key: jax.vmap(reset)(jax.random.split(key, SLOTS)),
+        lambda key, *rest: jax.vmap(step)(jax.random.split(key, SLOTS), *rest),
+    )
+
+
+def gymnax_side(name):
+    import gymnax
+
+    env, params = gymnax.make(name)
+
+    def reset(key):
+        obs, state = env.reset(key, params)
+        return state, (obs, jnp.float32(0)), None
+
+    def step(key, state, action):
+        obs, state, reward, *_ = env.step(key, state, action, params)
+        return state, (obs, jnp.float32(reward)), None
+
+    return per_slot(reset, step)
+
+
+def pgx_side(name):
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make(name)
+    advance = auto_reset(env.step, env.init)
+
+    def unpack(state):
+        mask = None if name.startswith("minatar") else state.legal_action_mask
+        return state, (state.observation, state.rewards), mask
+
+    return per_slot(
+        lambda key: unpack(env.init(key)),
+        lambda key, state, action: unpack(advance(state, action, key)),
+    )
+
+
+def jumanji_side(name):
+    import jumanji
+    from jumanji.wrappers import AutoResetWrapper
+
+    env = AutoResetWrapper(jumanji.make(name))
+
+    def unpack(state, timestep):
+        # Ours has no trajectory in its observation, so the peer need not carry one either.
+        obs = timestep.observation
+        return state, (obs.coordinates, obs.position, timestep.reward), obs.action_mask
+
+    return per_slot(
+        lambda key: unpack(*env.reset(key)),
+        lambda key, state, action: unpack(*env.step(state, action)),
+    )
+
+
+def jaxmarl_side(name):
+    import jaxmarl
+
+    env = jaxmarl.make(name)
+
+    def reset(key):
+        obs, state = env.reset(key)
+        return state, (obs, dict.fromkeys(env.agents, jnp.float32(0))), None
+
+    def step(key, state, action):
+        actions = dict(zip(env.agents, action, strict=True))
+        obs, state, reward, *_ = env.step(key, state, actions)
+        return state, (obs, reward), None
+
+    return per_slot(reset, step)
+
+
+class Nothing(envs.Env):
+    """Shows what the harness itself costs."""
+
+    observation_space, action_space = envs.spaces.Discrete(9), envs.spaces.Discrete(9)
+    max_steps, cheap_reset = 2**31 - 1, True
+
+    def reset(self, key):
+        return jnp.int32(0)
+
+    def step(self, key, state, action):
+        return action, envs.Outcome(jnp.float32(0), jnp.array(False), jnp.array(False))
+
+    def observe(self, state):
+        return state
+
+    def action_mask(self, state):
+        return jnp.arange(9) != state
+
+
+PEERS = {
+    "__main__.Nothing": {},
+    "cartpole": {"gymnax": lambda: gymnax_side("CartPole-v1")},
+    "acrobot": {"gymnax": lambda: gymnax_side("Acrobot-v1")},
+    "mountain_car": {"gymnax": lambda: gymnax_side("MountainCar-v0")},
+    "mountain_car_continuous": {"gymnax": lambda: gymnax_side("MountainCarContinuous-v0")},
+    "pendulum": {"gymnax": lambda: gymnax_side("Pendulum-v1")},
+    "breakout": {
+        "gymnax": lambda: gymnax_side("Breakout-MinAtar"),
+        "pgx": lambda: pgx_side("minatar-breakout"),
+    },
+    "tic_tac_toe": {"pgx": lambda: pgx_side("tic_tac_toe")},
+    "mpe_spread": {"JaxMARL": lambda: jaxmarl_side("MPE_simple_spread_v3")},
+    "tsp": {"Jumanji": lambda: jumanji_side("TSP-v1")},
+}
+
+
+def noise(step, shape):
+    """Cheap pseudo-random words: a multiplicative hash of the step and the position."""
+    size = int(np.prod(shape))
+    x = jnp.arange(size, dtype=jnp.uint32).reshape(shape) + step * np.uint32(size)
+    for multiplier in (0x9E3779B1, 0x85EBCA6B):
+        x *= np.uint32(multiplier)
+        x ^= x >> 15
+    return x
+
+
+def sample(env, step, mask):
+    space = env.action_space
+    shape = (SLOTS, env.num_agents) if env.kind == "multi_agent" else (SLOTS,)
+    if isinstance(space, envs.spaces.Box):
+        unit = (noise(step, (*shape, *space.shape)) >> 8) / 2**24
+        return space.low + unit * (space.high - space.low)
+    if mask is None:
+        return (((noise(step, shape) >> 16) * space.n) >> 16).astype(jnp.int32)
+    # The legal action with the largest hash; its number rides in the low bits.
+    ranked = noise(step, mask.shape) << 16 | jnp.arange(space.n, dtype=jnp.uint32)
+    return (jnp.where(mask, ranked, 0).max(axis=-1) & 0xFFFF).astype(jnp.int32)
+
+
+def compile_loop(env, side):
+    """A function that runs the loop once, and the seconds that compiling took."""
+    keys = jax.random.split(jax.random.key(1), STEPS)
+
+    def body(carry, inputs):
+        (state, _, mask), (step, key) = carry, inputs
+        return side.step(key, state, sample(env, step, mask)), None
+
+    def loop(carry, keys):
+        return jax.lax.scan(body, carry, (jnp.arange(STEPS, dtype=jnp.uint32), keys))[0]
+
+    start = jax.jit(side.reset)(jax.random.key(0))
+    began = time.perf_counter()
+    compiled = jax.jit(loop).lower(start, keys).compile()
+    return lambda: jax.block_until_ready(compiled(start, keys)), time.perf_counter() - began
+
+
+def compare(name):
+    env = envs.make(name)
+    sides = {"ours": ours(name)} | {peer: build() for peer, build in PEERS[name].items()}
+    loops = {label: compile_loop(env, side) for label, side in sides.items()}
+    rates = dict.fromkeys(loops, 0.0)
+    for _ in range(REPEATS):
+        for label, (run, _) in loops.items():
+            began = time.perf_counter()
+            run()
+            rates[label] = max(rates[label], SLOTS * STEPS / (time.perf_counter() - began))
+    row = [name, f"{rates['ours'] / 1e6:.1f}"]
+    if PEERS[name]:
+        peer = max(PEERS[name], key=rates.get)
+        row += [f"{peer} {rates[peer] / 1e6:.2f}", f"{rates['ours'] / rates[peer]:.1f}×"]
+        row += [f"{loops['ours'][1]:.1f} / {loops[peer][1]:.1f}"]
+    print("|", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(PEERS))
+    print("| Environment | Ours, M steps/s | Fastest peer | Ratio | Compile s, ours / peer |")
+    print("|---|---|---|---|---|")
+    for name in parser.parse_args().names:
+        compare(name)

@@ -1,0 +1,1 @@
+"""The protocol, and the machinery that every environment shares."""

@@ -1,0 +1,64 @@
+"""The protocol that trained networks, search and classical controllers share."""
+
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+from flax import struct
+from jax import Array
+
+from jaxrl_envs.core.env import Env, State
+from jaxrl_envs.core.random import choose, fused
+from jaxrl_envs.core.timestep import TimeStep
+from jaxrl_envs.spaces import Discrete, Space
+
+Memory: TypeAlias = Any
+"""A pytree that a policy carries through an episode."""
+
+
+class Decision(struct.PyTreeNode):
+    """An action, and for a discrete one the probabilities that it was drawn with."""
+
+    action: Array
+    probs: Array | None = None
+
+
+class Policy(struct.PyTreeNode):
+    """Acts for one environment and all its agents. Callers vmap it."""
+
+    def initial_memory(self, timestep: TimeStep) -> Memory:
+        """The memory at an episode's start."""
+        return None
+
+    def act(
+        self, key: Array, memory: Memory, timestep: TimeStep, state: State
+    ) -> tuple[Decision, Memory]:
+        """Decides. `state` is the unwrapped environment's, for search and controllers."""
+        raise NotImplementedError
+
+    def check(self, env: Env) -> None:
+        """Raises `InputError` if this policy cannot play `env`."""
+
+
+class RandomPolicy(Policy):
+    """Uniform over the legal actions."""
+
+    space: Space
+    agents: tuple[int, ...] = struct.field(pytree_node=False)
+
+    @classmethod
+    def create(cls, env: Env) -> "RandomPolicy":
+        return cls(env.action_space, (env.num_agents,) if env.kind == "multi_agent" else ())
+
+    def act(
+        self, key: Array, memory: Memory, timestep: TimeStep, state: State
+    ) -> tuple[Decision, Memory]:
+        if isinstance(self.space, Discrete):
+            mask = timestep.action_mask
+            legal = jnp.ones((*self.agents, self.space.n), bool) if mask is None else mask
+            probs = legal / jnp.maximum(legal.sum(-1, keepdims=True), 1)
+            return Decision(choose(key, legal), probs), memory
+        if self.agents:
+            keys = jax.random.split(fused(key), self.agents)
+            return Decision(jax.vmap(self.space.sample)(keys)), memory
+        return Decision(self.space.sample(key)), memory

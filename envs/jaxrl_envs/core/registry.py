@@ -1,0 +1,96 @@
+"""Names for environments and controllers. A new one needs one line here."""
+
+import pkgutil
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from jaxrl_envs.core.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from jaxrl_envs.core.env import Env
+    from jaxrl_envs.core.policy import Policy
+
+
+class Registry:
+    """Classes by name, imported on first use. A user's own class goes by `module.Class`."""
+
+    def __init__(self, what: str, base: str, paths: Mapping[str, str]) -> None:
+        self._what, self._base, self._paths = what, base, paths
+
+    def names(self) -> list[str]:
+        return sorted(self._paths)
+
+    def load(self, name: str) -> Any:
+        if not isinstance(name, str) or (name not in self._paths and "." not in name):
+            raise unknown(self._what, name, self._paths)
+        try:
+            cls = pkgutil.resolve_name(self._paths.get(name, name))
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"Cannot import the {self._what} {name!r}: {error}.") from error
+        base = pkgutil.resolve_name(self._base)
+        if not (isinstance(cls, type) and issubclass(cls, base)):
+            raise InputError(f"The {self._what} {name!r} is not a subclass of {base.__name__}.")
+        return cls
+
+    def name_of(self, cls: type) -> str:
+        """The registered name of exactly this class, or else its import path."""
+        path = f"{cls.__module__}.{cls.__qualname__}"
+        return next((name for name, known in self._paths.items() if known == path), path)
+
+    def nearest(self, cls: type) -> str | None:
+        """The name of the class or of its nearest registered ancestor."""
+        return next((n for n in map(self.name_of, cls.__mro__) if n in self._paths), None)
+
+
+ENVS = Registry(
+    "environment",
+    "jaxrl_envs.core.env.Env",
+    {
+        "acrobot": "jaxrl_envs.control.acrobot.Acrobot",
+        "breakout": "jaxrl_envs.games.breakout.Breakout",
+        "cartpole": "jaxrl_envs.control.cartpole.CartPole",
+        "mountain_car": "jaxrl_envs.control.mountain_car.MountainCar",
+        "mountain_car_continuous": "jaxrl_envs.control.mountain_car.MountainCarContinuous",
+        "mpe_spread": "jaxrl_envs.multi_agent.mpe_spread.Spread",
+        "pendulum": "jaxrl_envs.control.pendulum.Pendulum",
+        "tic_tac_toe": "jaxrl_envs.games.tic_tac_toe.TicTacToe",
+        "tsp": "jaxrl_envs.combinatorial.tsp.TSP",
+    },
+)
+
+CONTROLLERS = Registry(
+    "controller",
+    "jaxrl_envs.core.policy.Policy",
+    {
+        "nearest_neighbor": "jaxrl_envs.combinatorial.tsp.NearestNeighbor",
+        "random": "jaxrl_envs.core.policy.RandomPolicy",
+    },
+)
+
+WRAPPERS = Registry(
+    "wrapper",
+    "jaxrl_envs.wrappers.base.Wrapper",
+    {"randomize": "jaxrl_envs.wrappers.randomize.Randomize"},
+)
+
+
+def names() -> list[str]:
+    """The ids that `make` knows."""
+    return ENVS.names()
+
+
+def make(id: str, /, **settings: Any) -> "Env":
+    """The environment `id` with `settings` checked, and floats cast to float32."""
+    from jaxrl_envs.core.settings import configure
+
+    env: Env = configure(ENVS.load(id), settings)
+    env.validate()
+    return env
+
+
+def controller(name: str, env: "Env") -> "Policy":
+    """A policy for `env` that needs no training, such as `random`."""
+    cls = CONTROLLERS.load(name)
+    policy: Policy = cls.create(env) if hasattr(cls, "create") else cls()
+    policy.check(env)
+    return policy

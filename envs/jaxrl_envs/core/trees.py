@@ -1,0 +1,19 @@
+"""Operations on every leaf of a pytree."""
+
+from typing import TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+T = TypeVar("T")
+
+
+def select(condition: Array, if_true: T, if_false: T) -> T:
+    """`where` on each leaf, with `condition` matching the leaves' leading axes."""
+
+    def pick(a: Array, b: Array) -> Array:
+        trailing = range(condition.ndim, jnp.ndim(a))
+        return jnp.where(jnp.expand_dims(condition, tuple(trailing)), a, b)
+
+    return jax.tree.map(pick, if_true, if_false)

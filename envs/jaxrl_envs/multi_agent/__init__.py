@@ -1,0 +1,1 @@
+"""Tasks in which several agents act at once."""
