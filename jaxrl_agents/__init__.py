@@ -1,0 +1,46 @@
+"""Reinforcement learning in JAX: agents, one trainer, sweeps and statistics."""
+
+from typing import TYPE_CHECKING
+
+from jaxrl_envs.core.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from jaxrl_agents import stats
+    from jaxrl_agents.algorithms.agent import Agent, AgentState, Run
+    from jaxrl_agents.algorithms.ppo import PPO
+    from jaxrl_agents.algorithms.pqn import PQN
+    from jaxrl_agents.experiments.loading import load_policy
+    from jaxrl_agents.experiments.result import Result
+    from jaxrl_agents.experiments.runner import sweep, train
+    from jaxrl_agents.networks.settings import Network
+    from jaxrl_agents.training.evaluation import evaluate
+
+__all__ = [
+    "PPO",
+    "PQN",
+    "Agent",
+    "AgentState",
+    "Network",
+    "Result",
+    "Run",
+    "evaluate",
+    "load_policy",
+    "stats",
+    "sweep",
+    "train",
+]
+
+__getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "algorithms.agent": ["Agent", "AgentState", "Run"],
+        "algorithms.ppo": ["PPO"],
+        "algorithms.pqn": ["PQN"],
+        "experiments.loading": ["load_policy"],
+        "experiments.result": ["Result"],
+        "experiments.runner": ["sweep", "train"],
+        "networks.settings": ["Network"],
+        "training.evaluation": ["evaluate"],
+    },
+    submodules=["stats"],
+)

@@ -1,0 +1,239 @@
+"""The update that PPO and PQN share: a rollout, λ-returns, then epochs of minibatches."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+from flax import struct
+from jax import Array
+from jax.flatten_util import ravel_pytree
+
+from jaxrl_agents.algorithms.agent import Agent, AgentState, Metrics, Run
+from jaxrl_agents.algorithms.collector import Segment, Slots, collect
+from jaxrl_agents.algorithms.minibatches import deal
+from jaxrl_agents.algorithms.returns import lambda_returns, scale_rewards
+from jaxrl_agents.networks.layout import Inputs, of_mover
+from jaxrl_agents.networks.models import Model, Prediction
+from jaxrl_agents.networks.normalizer import Moments, Normalizer
+from jaxrl_agents.networks.policy import NetworkPolicy
+from jaxrl_agents.networks.settings import Network
+from jaxrl_envs.core.env import Env
+from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.policy import Memory, Policy
+from jaxrl_envs.core.random import derive, fused
+from jaxrl_envs.core.settings import setting
+from jaxrl_envs.core.vector import VectorEnv
+
+_NETWORK, _ENVS, _ROLLOUTS, _EPOCHS = range(4)
+
+
+class Learner(struct.PyTreeNode):
+    """The shared part of the state. `key` never changes; `updates` derives new ones from it."""
+
+    policy: NetworkPolicy
+    optimizer: optax.OptState
+    return_moments: Moments
+    key: Array
+    updates: Array
+
+
+class Batch(struct.PyTreeNode):
+    """What a loss reads. Arrays are [time, env, seat, ...]; without a memory, time has length 1.
+
+    Attributes:
+        log_prob, value: as they were when the action was taken.
+        target: the λ-return.
+        advantage: `target − value`, standardised over the rollout.
+        acted: a weight for each sample: 0 for a dead agent or an unknown return, and 1 on average.
+        valued: the same, but including dead agents.
+    """
+
+    inputs: Inputs
+    action: Array
+    log_prob: Array
+    value: Array
+    target: Array
+    advantage: Array
+    acted: Array
+    valued: Array
+
+
+class OnPolicyAgent(Agent):
+    """A subclass defines `model` and `loss`, and may change how it explores."""
+
+    num_envs: int = setting(32, "Environments in one run, over all devices.", at_least=1)
+    rollout_steps: int = setting(64, "Steps of each environment per update.", at_least=1)
+    epochs: int = setting(4, "Passes over each rollout.", at_least=1)
+    minibatches: int = setting(4, "Gradient steps per pass.", at_least=1)
+    learning_rate: float = setting(1e-3, "Adam's step size at the start.", at_least=0)
+    anneal: float = setting(
+        1.0, "The share of the step size that is gone by the end.", at_least=0, at_most=1
+    )
+    max_grad_norm: float = setting(0.5, "Longer gradients are scaled down to it.", above=0)
+    discount: float = setting(0.99, "γ, per decision.", at_least=0, at_most=1)
+    trace_decay: float = setting(0.95, "λ of GAE and of Q(λ).", at_least=0, at_most=1)
+    normalize_observations: bool = setting(True, "Standardise numeric boxes as they have been seen.")
+    normalize_rewards: bool = setting(True, "Scale rewards so that discounted sums are near 1.")
+    network: Network = setting(Network(), "The encoder, memory and head.")
+
+    def model(self, env: Env) -> Model:
+        raise NotImplementedError
+
+    def loss(
+        self, params: Any, prediction: Prediction, batch: Batch, run: Run
+    ) -> tuple[Array, Metrics]:
+        """The loss on one minibatch, given the network's `prediction` for it under `params`."""
+        raise NotImplementedError
+
+    def explore(self, distribution: Any, mask: Array | None, run: Run) -> Any:
+        """The distribution that actions are drawn from during training."""
+        return distribution
+
+    def optimizer(self, run: Run) -> optax.GradientTransformation:
+        rate = self.learning_rate * (1 - self.anneal * run.progress)
+        clipped = optax.clip_by_global_norm(self.max_grad_norm)
+        # On one flat vector, Adam is a few kernels and not a few for every array.
+        return optax.flatten(optax.chain(clipped, optax.adam(rate, eps=1e-5)))
+
+    def steps_per_update(self, env: Env) -> int:
+        return self.num_envs * self.rollout_steps
+
+    def policy(self, state: AgentState, env: Env) -> NetworkPolicy:
+        return state.shared.policy
+
+    def validate(self, env: Env) -> None:
+        if not self.can_shard(env, 1):
+            batch = f"num_envs × rollout_steps = {self.num_envs} × {self.rollout_steps}"
+            if self._recurrent:
+                batch = f"num_envs = {self.num_envs}, as a memory needs whole environments"
+            raise InputError(f"minibatches = {self.minibatches} must divide {batch}.")
+
+    def can_shard(self, env: Env, shards: int) -> bool:
+        units = self.num_envs // shards * (1 if self._recurrent else self.rollout_steps)
+        return self.num_envs % shards == 0 and units % self.minibatches == 0
+
+    def start_from(self, state: AgentState, policy: Policy) -> AgentState:
+        fresh = state.shared.policy
+        if not isinstance(policy, NetworkPolicy) or policy.model != fresh.model:
+            found = getattr(policy, "model", policy)
+            raise InputError(
+                f"Cannot start from {type(found).__name__} {getattr(found, 'network', '')}: "
+                f"these settings build {type(fresh.model).__name__} {fresh.model.network}."
+            )
+        moments = policy.normalizer.moments
+        if jax.tree.structure(moments) != jax.tree.structure(fresh.normalizer.moments):
+            raise InputError("Cannot start from a policy with another normalize_observations.")
+        trained = fresh.replace(
+            params=policy.params, normalizer=fresh.normalizer.replace(moments=moments)
+        )
+        return state.replace(shared=state.shared.replace(policy=trained))
+
+    def init(self, key: Array, env: Env, run: Run) -> AgentState:
+        count = self.num_envs // run.shards
+        envs, timestep = VectorEnv(env, count).reset(
+            derive(key, 0, _ENVS), first_slot=run.shard * count
+        )
+        inputs, model = Inputs.of(timestep, env.kind), self.model(env)
+        memory = model.initial_memory(inputs.active.shape)
+        normalizer = Normalizer.create(env.observation_space, self.normalize_observations)
+        features = inputs.replace(obs=normalizer(inputs.obs))
+        params = model.init(fused(derive(key, 0, _NETWORK)), features, memory)["params"]
+        policy = NetworkPolicy(params, normalizer, env.action_space, model, env.kind, greedy=True)
+        learner = Learner(
+            policy=jax.tree.map(jnp.float32, policy),
+            optimizer=self.optimizer(run).init(params),
+            return_moments=Moments.create(()),
+            key=key,
+            updates=jnp.uint32(0),
+        )
+        slots = Slots(envs, inputs, memory, jnp.zeros(inputs.active.shape, jnp.float32))
+        return AgentState(learner, slots)
+
+    def update(self, state: AgentState, env: Env, run: Run) -> tuple[AgentState, Metrics]:
+        learner: Learner = state.shared
+        slots, segment = collect(
+            derive(learner.key, learner.updates, _ROLLOUTS),
+            learner.policy,
+            lambda distribution, mask: self.explore(distribution, mask, run),
+            env,
+            state.per_env,
+            first_slot=run.shard * (self.num_envs // run.shards),
+            steps=self.rollout_steps,
+            discount=self.discount,
+        )
+        metrics = {"reward": segment.rewards.reward.mean()}
+        if self.normalize_rewards:
+            scaled, moments = scale_rewards(
+                segment.rewards.reward, segment.running_return, learner.return_moments, run.mean
+            )
+            segment = segment.replace(rewards=segment.rewards.replace(reward=scaled))
+            learner = learner.replace(return_moments=moments)
+        batch, metrics["explained_variance"] = self._batch(segment, env, run)
+        learner, losses = self._fit(learner, batch, state.per_env.memory, run)
+        # Only now, so that learning sees the observations exactly as acting did.
+        normalizer = learner.policy.normalizer.update(segment.inputs.obs, run.mean)
+        policy = learner.policy.replace(normalizer=normalizer)
+        learner = learner.replace(policy=policy, updates=learner.updates + 1)
+        return AgentState(learner, slots), {**losses, **metrics}
+
+    @property
+    def _recurrent(self) -> bool:
+        return self.network.memory != "none"
+
+    def _batch(self, segment: Segment, env: Env, run: Run) -> tuple[Batch, Array]:
+        """The rollout with its targets, and the share of their variance that values explain."""
+        target, known = lambda_returns(segment.rewards, self.discount, self.trace_decay)
+        active, value = segment.inputs.active, segment.rewards.value
+        if env.kind == "game":
+            target, known, active = (of_mover(x, active) for x in (target, known, active))
+        weights = jnp.stack([known & active, known]).astype(jnp.float32)
+        acted, valued = weights / jnp.maximum(run.mean(weights.mean((1, 2, 3), keepdims=True)), 1e-9)
+
+        both = jnp.stack([target - value, target])
+        centered = both - run.mean((acted * both).mean((1, 2, 3), keepdims=True))
+        error, spread = run.mean((acted * centered**2).mean((1, 2, 3))) + 1e-12
+        advantage = centered[0] * jax.lax.rsqrt(error)
+        batch = Batch(
+            segment.inputs, segment.action, segment.log_prob, value, target, advantage, acted, valued
+        )
+        return batch, 1 - error / spread
+
+    def _fit(
+        self, learner: Learner, batch: Batch, memory: Memory, run: Run
+    ) -> tuple[Learner, Metrics]:
+        optimizer, key = self.optimizer(run), derive(learner.key, learner.updates, _EPOCHS)
+        steps, slots = batch.inputs.first.shape
+
+        def minibatch(number: Array) -> tuple[Batch, Memory]:
+            epoch, index = jnp.divmod(number, self.minibatches)
+            units = slots if self._recurrent else slots * steps
+            chosen = deal(derive(key, epoch), units, self.minibatches, run.shard, index)
+            if self._recurrent:
+                return (
+                    jax.tree.map(lambda x: x[:, chosen], batch),
+                    jax.tree.map(lambda x: x[chosen], memory),
+                )
+            # Units count along each slot's time first, so a device holds a contiguous range.
+            rows = chosen % steps * slots + chosen // steps
+            return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:])[rows][None], batch), memory
+
+        def objective(params: Any, batch: Batch, memory: Memory) -> tuple[Array, Metrics]:
+            policy = learner.policy.replace(params=params)
+            prediction, _ = policy.predict(batch.inputs, memory, sequence=True)
+            return self.loss(params, prediction, batch, run)
+
+        def descend(carry: tuple[Any, Any], number: Array) -> tuple[tuple[Any, Any], Metrics]:
+            params, optimizer_state = carry
+            grads, metrics = jax.grad(objective, has_aux=True)(params, *minibatch(number))
+            grads = run.mean(grads)
+            changes, optimizer_state = optimizer.update(grads, optimizer_state, params)
+            metrics = {**metrics, "grad_norm": jnp.linalg.norm(ravel_pytree(grads)[0])}
+            return (optax.apply_updates(params, changes), optimizer_state), metrics
+
+        start, numbers = (learner.policy.params, learner.optimizer), self.epochs * self.minibatches
+        (params, optimizer_state), metrics = jax.lax.scan(descend, start, jnp.arange(numbers))
+        policy = learner.policy.replace(params=params)
+        return learner.replace(policy=policy, optimizer=optimizer_state), jax.tree.map(
+            jnp.mean, metrics
+        )

@@ -1,0 +1,33 @@
+"""The tuned settings that ship with the package, in `presets.yaml`."""
+
+import functools
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any
+
+import yaml
+
+from jaxrl_agents.algorithms.registry import ALGORITHMS
+from jaxrl_envs.core.env import Env
+from jaxrl_envs.core.registry import ENVS
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Settings over an algorithm's defaults, and the budget that they were tuned for."""
+
+    steps: int
+    settings: dict[str, Any]
+
+
+def find_preset(algorithm: type, env: Env) -> Preset | None:
+    """The preset of the nearest registered algorithm and environment, if there is one."""
+    tasks = _presets().get(ALGORITHMS.nearest(algorithm), {})
+    if (entry := tasks.get(ENVS.nearest(type(env.unwrapped)))) is None:
+        return None
+    return Preset(entry["steps"], {name: entry[name] for name in entry if name != "steps"})
+
+
+@functools.cache
+def _presets() -> Any:
+    return yaml.safe_load(resources.files(__package__).joinpath("presets.yaml").read_bytes())

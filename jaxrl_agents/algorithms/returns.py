@@ -1,0 +1,69 @@
+"""Targets for values, and the scale of rewards."""
+
+from collections.abc import Callable
+
+import chex
+import jax
+import jax.numpy as jnp
+from flax import struct
+from jax import Array
+from jax.typing import ArrayLike
+
+from jaxrl_agents.networks.normalizer import Moments
+
+
+class Rewards(struct.PyTreeNode):
+    """What returns are made from. Every field is [time, ..., agents], or broadcasts to it.
+
+    Attributes:
+        decides: the agent's transition opens here. It runs until its next decision.
+        value: the estimate where the agent decides.
+        cut: the episode or the rollout ends after this step. It must be true at the last.
+        final_value: the estimate after a cut, where `has_final` and not `terminated`.
+    """
+
+    reward: Array
+    decides: Array
+    value: Array
+    cut: Array
+    terminated: Array
+    final_value: Array
+    has_final: Array
+
+
+def lambda_returns(steps: Rewards, discount: ArrayLike, decay: ArrayLike) -> tuple[Array, Array]:
+    """G = r + γ ((1 − λ) V′ + λ G′), from each decision of an agent to its next.
+
+    Rewards in between add up, and the discount applies once. G − V is the generalised advantage
+    (Schulman et al., 2016); with V = max Q, G is the target of Peng's Q(λ).
+
+    Returns:
+        The returns, and whether each is known. In a game, a cut leaves the transitions of the
+        waiting players open. Their return is then their own value, on which earlier ones build.
+    """
+    chex.assert_equal_shape_prefix(jax.tree.leaves(steps), steps.reward.ndim - 1)
+
+    def earlier(
+        carry: tuple[Array, Array, Array], step: Rewards
+    ) -> tuple[tuple[Array, Array, Array], tuple[Array, Array]]:
+        ahead, earned, known = carry
+        ahead = jnp.where(step.cut, jnp.where(step.terminated, 0.0, step.final_value), ahead)
+        earned = jnp.where(step.cut, 0.0, earned) + step.reward
+        known = jnp.where(step.cut, step.terminated | step.has_final, known)
+        target = jnp.where(known, earned + discount * ahead, step.value)
+        ahead = jnp.where(step.decides, step.value + decay * (target - step.value), ahead)
+        return (ahead, jnp.where(step.decides, 0.0, earned), known | step.decides), (target, known)
+
+    zero = jnp.zeros_like(steps.reward[0])
+    return jax.lax.scan(earlier, (zero, zero, zero.astype(bool)), steps, reverse=True)[1]
+
+
+def scale_rewards(
+    rewards: Array, running: Array, moments: Moments, across_devices: Callable[[Array], Array]
+) -> tuple[Array, Moments]:
+    """Divides by the root mean square of all `running` discounted sums so far, and these.
+
+    Unlike a standard deviation, that scale cannot vanish while rewards do not.
+    """
+    moments = moments.update(running, across_devices)
+    return rewards * jax.lax.rsqrt(moments.variance + moments.mean**2 + 1e-12), moments

@@ -1,0 +1,1 @@
+"""Experiments: what to train, and the folder that keeps it."""

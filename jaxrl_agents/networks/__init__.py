@@ -1,0 +1,1 @@
+"""Networks: an encoder, a memory and a head."""

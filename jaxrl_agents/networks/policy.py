@@ -1,0 +1,76 @@
+"""A network as a policy."""
+
+from typing import Any
+
+import jax
+from flax import struct
+from jax import Array
+
+from jaxrl_agents.networks.layout import Inputs, env_action, per_agent
+from jaxrl_agents.networks.models import Model, Prediction
+from jaxrl_agents.networks.normalizer import Normalizer
+from jaxrl_envs.core.env import Env, Kind, State
+from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.policy import Decision, Memory, Policy
+from jaxrl_envs.core.random import fused
+from jaxrl_envs.core.timestep import TimeStep
+from jaxrl_envs.spaces import Dict, Discrete, Space
+
+
+class NetworkPolicy(Policy):
+    """Takes raw observations, through its frozen normaliser. All agents share its weights.
+
+    Attributes:
+        greedy: take the likeliest action; otherwise sample.
+    """
+
+    params: Any
+    normalizer: Normalizer
+    action_space: Space
+    model: Model = struct.field(pytree_node=False)
+    kind: Kind = struct.field(pytree_node=False)
+    greedy: bool = struct.field(pytree_node=False)
+
+    def predict(
+        self, inputs: Inputs, memory: Memory, sequence: bool = False
+    ) -> tuple[Prediction, Memory]:
+        """The network's output for raw `inputs` with any leading axes, and its new memory."""
+        inputs = inputs.replace(obs=self.normalizer(inputs.obs))
+        output: Any = self.model.apply({"params": self.params}, inputs, memory, sequence)
+        return output
+
+    def initial_memory(self, timestep: TimeStep) -> Memory:
+        return self.model.initial_memory(per_agent(timestep.active, self.kind).shape)
+
+    def act(
+        self, key: Array, memory: Memory, timestep: TimeStep, state: State
+    ) -> tuple[Decision, Memory]:
+        prediction, memory = self.predict(Inputs.of(timestep, self.kind), memory)
+        distribution = prediction.distribution
+        action = distribution.mode() if self.greedy else distribution.sample(seed=fused(key))
+        probs = None
+        if isinstance(self.action_space, Discrete):
+            n = self.action_space.n
+            probs = jax.nn.one_hot(action, n) if self.greedy else distribution.probs
+            probs = probs if self.kind == "multi_agent" else probs[0]
+        return Decision(env_action(action, self.action_space, self.kind), probs), memory
+
+    def check(self, env: Env) -> None:
+        for what, trained, given in (
+            ("kind", self.kind, env.kind),
+            ("observations", _outline(self.normalizer.space), _outline(env.observation_space)),
+            ("actions", _outline(self.action_space), _outline(env.action_space)),
+        ):
+            if trained != given:
+                raise InputError(
+                    f"This policy's network was built for {what} {trained}, "
+                    f"but {type(env.unwrapped).__name__} has {what} {given}."
+                )
+
+
+def _outline(space: Any) -> str:
+    """A space without its bounds."""
+    if isinstance(space, Dict):
+        parts = (f"{name}: {_outline(part)}" for name, part in sorted(space.spaces.items()))
+        return f"{{{', '.join(parts)}}}"
+    return f"Discrete({space.n})" if isinstance(space, Discrete) else f"Box{list(space.shape)}"

@@ -1,0 +1,1 @@
+"""The one trainer: compiled chunks on a device mesh, evaluation and checkpoints."""

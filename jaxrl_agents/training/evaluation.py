@@ -1,0 +1,114 @@
+"""Scores: whole episodes on their own keys, never whichever finish first."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxrl_envs.core.env import Env, State
+from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.policy import Decision, Memory, Policy, RandomPolicy
+from jaxrl_envs.core.random import derive
+from jaxrl_envs.core.rollout import Episode
+from jaxrl_envs.core.settings import convert
+from jaxrl_envs.core.timestep import TimeStep
+from jaxrl_envs.core.trees import select
+
+MAX_EPISODES = 10_000_000
+_EPISODES_AT_ONCE = 1024
+
+# A seed's streams. Scores during training and later evaluations share no episode with each other.
+TRAINING, SCORING, _EVALUATION = range(3)
+
+
+def seed_key(seed: Array | int, stream: int) -> Array:
+    return derive(jax.random.key(seed), stream)
+
+
+class Seated(Policy):
+    """`policy` in one seat of a game, and `opponent` in the others."""
+
+    policy: Policy
+    opponent: Policy
+    seat: Array
+
+    def initial_memory(self, timestep: TimeStep) -> Memory:
+        return self.policy.initial_memory(timestep), self.opponent.initial_memory(timestep)
+
+    def act(
+        self, key: Array, memory: Memory, timestep: TimeStep, state: State
+    ) -> tuple[Decision, Memory]:
+        ours, our_memory = self.policy.act(derive(key, 0), memory[0], timestep, state)
+        theirs, their_memory = self.opponent.act(derive(key, 1), memory[1], timestep, state)
+        return select(
+            timestep.active[self.seat],
+            (Decision(ours.action), (our_memory, memory[1])),
+            (Decision(theirs.action), (memory[0], their_memory)),
+        )
+
+
+def play_episode(
+    policy: Policy, env: Env, key: Array, number: Array, opponent: Policy | None = None
+) -> dict[str, Array]:
+    """The return, length and last `info` of episode `number`, averaged over the scored team.
+
+    In a game, the policy's seat goes round with the number, against random play by default.
+    """
+    key, scored = derive(key, number), jnp.array(env.teams) == 0
+    if env.kind == "game":
+        seat = number % env.num_agents
+        policy = Seated(policy, opponent or RandomPolicy.create(env), seat)
+        scored = jnp.arange(env.num_agents) == seat
+
+    def of_team(x: Array) -> Array:
+        return jnp.float32(x).mean(where=scored) if jnp.ndim(x) else jnp.float32(x)
+
+    def step(carry: tuple[Episode, Array]) -> tuple[Episode, Array]:
+        episode, _ = carry[0].advance(env, policy, key)
+        return episode, carry[1] + of_team(episode.timestep.reward)
+
+    episode, total = jax.lax.while_loop(
+        lambda carry: ~carry[0].done & (carry[0].time < env.max_steps),
+        step,
+        (Episode.start(env, policy, key), jnp.float32(0)),
+    )
+    info = {name: of_team(value) for name, value in episode.timestep.info.items()}
+    return {**info, "return": total, "length": jnp.float32(episode.time)}
+
+
+def play_episodes(
+    policy: Policy, env: Env, key: Array, numbers: Array, opponent: Policy | None = None
+) -> dict[str, Array]:
+    """`play_episode` for each of `numbers`, in batches that bound the memory."""
+    play = jax.vmap(functools.partial(play_episode, policy, env, key, opponent=opponent))
+    batches = -(-len(numbers) // _EPISODES_AT_ONCE)
+    if batches == 1:
+        return play(numbers)
+    padded = jnp.resize(numbers, (batches, -(-len(numbers) // batches)))
+    return jax.tree.map(lambda x: x.ravel()[: len(numbers)], jax.lax.map(play, padded))
+
+
+_play_episodes = jax.jit(play_episodes)
+
+
+def evaluate(
+    policy: Policy, env: Env, *, episodes: int = 128, seed: int = 0, opponent: Policy | None = None
+) -> dict[str, np.ndarray]:
+    """The `return`, `length` and each `info` metric of every episode, as arrays [episodes].
+
+    The same `seed` gives every policy the same episodes. With several agents, values are means
+    over the first team. In a game the policy takes each seat in turn against `opponent`, which
+    plays at random by default.
+    """
+    episodes = convert("episodes", episodes, int)
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
+    policy.check(env)
+    if opponent is not None:
+        if env.kind != "game":
+            raise InputError(f"Only games have an opponent, not {type(env.unwrapped).__name__}.")
+        opponent.check(env)
+    key = seed_key(seed, _EVALUATION)
+    return jax.device_get(_play_episodes(policy, env, key, np.arange(episodes), opponent))
