@@ -205,10 +205,7 @@ class OnPolicyAgent(Agent):
         optimizer, key = self.optimizer(run), derive(learner.key, learner.updates, _EPOCHS)
         steps, slots = batch.inputs.first.shape
 
-        def minibatch(number: Array) -> tuple[Batch, Memory]:
-            epoch, index = jnp.divmod(number, self.minibatches)
-            units = slots if self._recurrent else slots * steps
-            chosen = deal(derive(key, epoch), units, self.minibatches, run.shard, index)
+        def minibatch(chosen: Array) -> tuple[Batch, Memory]:
             if self._recurrent:
                 return (
                     jax.tree.map(lambda x: x[:, chosen], batch),
@@ -223,17 +220,20 @@ class OnPolicyAgent(Agent):
             prediction, _ = policy.predict(batch.inputs, memory, sequence=True)
             return self.loss(params, prediction, batch, run)
 
-        def descend(carry: tuple[Any, Any], number: Array) -> tuple[tuple[Any, Any], Metrics]:
+        def descend(carry: tuple[Any, Any], chosen: Array) -> tuple[tuple[Any, Any], Metrics]:
             params, optimizer_state = carry
-            grads, metrics = jax.grad(objective, has_aux=True)(params, *minibatch(number))
+            grads, metrics = jax.grad(objective, has_aux=True)(params, *minibatch(chosen))
             grads = run.mean(grads)
             changes, optimizer_state = optimizer.update(grads, optimizer_state, params)
             metrics = {**metrics, "grad_norm": jnp.linalg.norm(ravel_pytree(grads)[0])}
             return (optax.apply_updates(params, changes), optimizer_state), metrics
 
-        start, numbers = (learner.policy.params, learner.optimizer), self.epochs * self.minibatches
-        (params, optimizer_state), metrics = jax.lax.scan(descend, start, jnp.arange(numbers))
-        policy = learner.policy.replace(params=params)
-        return learner.replace(policy=policy, optimizer=optimizer_state), jax.tree.map(
-            jnp.mean, metrics
+        units = slots if self._recurrent else slots * steps
+        (params, optimizer_state), metrics = jax.lax.scan(
+            descend,
+            (learner.policy.params, learner.optimizer),
+            deal(key, units, self.epochs, self.minibatches, run.shard),
         )
+        policy = learner.policy.replace(params=params)
+        learner = learner.replace(policy=policy, optimizer=optimizer_state)
+        return learner, jax.tree.map(jnp.mean, metrics)
