@@ -57,6 +57,11 @@ class Box(Space):
     shape: tuple[int, ...] = struct.field(pytree_node=False)
     dtype: DTypeLike = struct.field(pytree_node=False, default="float32")
 
+    def __post_init__(self) -> None:
+        # One spelling, so that equal boxes compare and save as equal.
+        object.__setattr__(self, "shape", tuple(self.shape))
+        object.__setattr__(self, "dtype", np.dtype(self.dtype).name)
+
     def sample(self, key: Array) -> Array:
         """Uniform between finite bounds; elsewhere normal, folded to the allowed side."""
         low, high = jnp.float32(self.low), jnp.float32(self.high)

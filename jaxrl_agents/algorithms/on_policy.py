@@ -73,7 +73,9 @@ class OnPolicyAgent(Agent):
     max_grad_norm: float = setting(0.5, "Longer gradients are scaled down to it.", above=0)
     discount: float = setting(0.99, "γ, per decision.", at_least=0, at_most=1)
     trace_decay: float = setting(0.95, "λ of GAE and of Q(λ).", at_least=0, at_most=1)
-    normalize_observations: bool = setting(True, "Standardise numeric boxes as they have been seen.")
+    normalize_observations: bool = setting(
+        True, "Standardise numeric boxes as they have been seen."
+    )
     normalize_rewards: bool = setting(True, "Scale rewards so that discounted sums are near 1.")
     network: Network = setting(Network(), "The encoder, memory and head.")
 
@@ -103,6 +105,7 @@ class OnPolicyAgent(Agent):
         return state.shared.policy
 
     def validate(self, env: Env) -> None:
+        self.model(env)
         if not self.can_shard(env, 1):
             batch = f"num_envs × rollout_steps = {self.num_envs} × {self.rollout_steps}"
             if self._recurrent:
@@ -188,14 +191,23 @@ class OnPolicyAgent(Agent):
         if env.kind == "game":
             target, known, active = (of_mover(x, active) for x in (target, known, active))
         weights = jnp.stack([known & active, known]).astype(jnp.float32)
-        acted, valued = weights / jnp.maximum(run.mean(weights.mean((1, 2, 3), keepdims=True)), 1e-9)
+        acted, valued = weights / jnp.maximum(
+            run.mean(weights.mean((1, 2, 3), keepdims=True)), 1e-9
+        )
 
         both = jnp.stack([target - value, target])
         centered = both - run.mean((acted * both).mean((1, 2, 3), keepdims=True))
         error, spread = run.mean((acted * centered**2).mean((1, 2, 3))) + 1e-12
         advantage = centered[0] * jax.lax.rsqrt(error)
         batch = Batch(
-            segment.inputs, segment.action, segment.log_prob, value, target, advantage, acted, valued
+            segment.inputs,
+            segment.action,
+            segment.log_prob,
+            value,
+            target,
+            advantage,
+            acted,
+            valued,
         )
         return batch, 1 - error / spread
 

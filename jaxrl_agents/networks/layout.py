@@ -33,7 +33,9 @@ class Inputs(struct.PyTreeNode):
     @classmethod
     def of(cls, timestep: TimeStep, kind: Kind) -> "Inputs":
         """The inputs for the next action."""
-        return cls._seated(kind, timestep.obs, timestep.action_mask, timestep.first, timestep.active)
+        return cls._seated(
+            kind, timestep.obs, timestep.action_mask, timestep.first, timestep.active
+        )
 
     @classmethod
     def final(cls, timestep: TimeStep, kind: Kind) -> "Inputs":

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 from jaxrl_envs.core.env import Env, State
 from jaxrl_envs.core.errors import InputError
@@ -23,7 +24,7 @@ _EPISODES_AT_ONCE = 1024
 TRAINING, SCORING, _EVALUATION = range(3)
 
 
-def seed_key(seed: Array | int, stream: int) -> Array:
+def seed_key(seed: ArrayLike, stream: int) -> Array:
     return derive(jax.random.key(seed), stream)
 
 

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 from jax.sharding import NamedSharding, PartitionSpec
+from jax.typing import ArrayLike
 
 from jaxrl_agents.algorithms.agent import Agent, AgentState, Metrics, Run
 from jaxrl_agents.training.evaluation import SCORING, TRAINING, play_episodes, seed_key
@@ -30,7 +31,7 @@ class Setup(struct.PyTreeNode):
 
     agent: Agent
     env: Env
-    seed: Array
+    seed: ArrayLike
     init: Policy | None = None
 
     def start(self, run: Run) -> AgentState:
@@ -38,6 +39,10 @@ class Setup(struct.PyTreeNode):
         if self.init is not None:
             state = self.agent.start_from(state, self.init)
         return state
+
+    def check(self) -> None:
+        """Raises what building the state would raise, without compiling."""
+        jax.eval_shape(lambda setup: setup.start(Run()), self)
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,7 @@ def build(layout: Layout, episodes: int) -> Program:
     ) -> tuple[AgentState, Metrics]:
         @jax.jit  # so that asking for the metrics' names below costs no second trace
         def update(setup: Setup, state: AgentState, progress: Array) -> tuple[AgentState, Metrics]:
-            state, metrics = setup.agent.update(state, setup.env, run.replace(progress=progress))
-            return state, metrics
+            return setup.agent.update(state, setup.env, run.replace(progress=progress))
 
         def step(i: Array, carry: tuple[AgentState, Array]) -> tuple[AgentState, Array]:
             state, metrics = update(setup, carry[0], jnp.float32((first + i) / total))

@@ -85,10 +85,10 @@ def convert(label: str, value: Any, kind: Any) -> Any:
         if not isinstance(value, kind):
             raise InputError(f"{label} must be a {kind.__name__} or its settings, not {value!r}.")
         return configure(value, {})
-    if typing.get_origin(kind) is Literal:
-        if value not in typing.get_args(kind):
-            raise unknown(f"value for {label}:", value, map(str, typing.get_args(kind)))
-        return value
+    if choices := _choices(kind):
+        if value in choices or (isinstance(value, type) and type in typing.get_args(kind)):
+            return value
+        raise unknown(f"value for {label}:", value, map(str, choices))
     if kind == tuple[int, ...]:
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(convert(label, item, int) for item in items)
@@ -104,6 +104,13 @@ def convert(label: str, value: Any, kind: Any) -> Any:
         cause = error.errors()[0]["msg"].removeprefix("Input ").split(", ")[0]
         raise InputError(f"{label} {cause}, not {value!r}.") from None
     return np.float32(value) if kind is float else value
+
+
+def _choices(kind: Any) -> tuple[Any, ...]:
+    """The values of `Literal[...]`, or of `Literal[...] | type` where a class will also do."""
+    options = typing.get_args(kind)
+    literal = options[0] if options[1:] == (type,) else kind
+    return typing.get_args(literal) if typing.get_origin(literal) is Literal else ()
 
 
 def _check_bounds(label: str, value: Any, metadata: Mapping[str, Any]) -> None:

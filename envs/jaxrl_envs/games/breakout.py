@@ -110,7 +110,9 @@ class Breakout(Env):
             last_action=action,
             time=state.time + 1,
         )
-        return state, Outcome(jnp.float32(breaks), at_floor & ~bounces, state.time >= self.max_steps)
+        return state, Outcome(
+            jnp.float32(breaks), at_floor & ~bounces, state.time >= self.max_steps
+        )
 
     def observe(self, state: BreakoutState) -> Array:
         # One word per cell and one byte per plane: a last axis of 4 would not vectorise.

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: quickstart test test-slow lint benchmark baselines
+
+quickstart: .venv/.installed
+	$(BIN)/jaxrl sweep configs/quickstart.yaml --out runs/quickstart
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n 2
+
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -m slow
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/.installed
+	$(MAKE) -C benchmarks PYTHON=$(PYTHON)
+
+baselines: .venv/.installed
+	$(BIN)/python baselines/update.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/.installed

@@ -1,0 +1,3 @@
+from jaxrl_agents.cli.main import main
+
+main()

@@ -1,0 +1,145 @@
+"""An `Experiment` as the settings of `experiment.yaml`, which can be run again."""
+
+import dataclasses
+import hashlib
+import inspect
+from collections.abc import Iterator, Mapping
+from importlib import metadata
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxrl_agents.algorithms.registry import ALGORITHMS
+from jaxrl_agents.experiments.spec import Experiment, Task
+from jaxrl_agents.storage.folder import FORMAT
+from jaxrl_envs.core.env import Env
+from jaxrl_envs.core.registry import ENVS, WRAPPERS
+from jaxrl_envs.core.settings import settings_of
+from jaxrl_envs.wrappers import Wrapper
+
+_PACKAGES = ("jaxrl-agents", "jax", "jaxlib", "flax", "optax", "distrax", "orbax-checkpoint")
+# The parts of `record` that must match to resume. The others only inform.
+_BINDING = ("env_versions", "classes", "init")
+
+
+def describe(experiment: Experiment) -> dict[str, Any]:
+    """Every setting, and under `record` what else the scores depend on."""
+    tasks, cells = experiment.tasks, experiment.cells
+    envs = {task.name: _task(task) for task in tasks}
+    for cell in cells:
+        envs[cell.task.name]["algorithms"][cell.algorithm] = _plain(cell.agent)
+    return {
+        "format": FORMAT,
+        "seeds": list(experiment.seeds),
+        "eval": _plain(experiment.evaluation),
+        "env_shards": experiment.env_shards,
+        "algorithms": {
+            c.algorithm: {"algorithm": ALGORITHMS.name_of(type(c.agent))} for c in cells
+        },
+        "envs": envs,
+        "record": {
+            "packages": {name: metadata.version(name) for name in _PACKAGES},
+            "env_versions": {task.name: task.env.version for task in tasks},
+            "classes": {_path(cls): _source_hash(cls) for cls in user_classes(experiment)},
+            "init": None if experiment.init is None else _hash(experiment.init),
+            "score_ranges": {task.name: _score_range(task) for task in tasks},
+            "untuned": [list(cell.key) for cell in cells if not cell.tuned],
+        },
+    }
+
+
+def user_classes(experiment: Experiment) -> list[type]:
+    """The classes in an experiment that are not ours."""
+    owners = [part for cell in experiment.cells for part in (cell.agent, cell.task.env)]
+    return sorted({cls for owner in owners for cls in _user_classes(owner)}, key=_path)
+
+
+def identity(document: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of a description that makes two experiments the same."""
+    return {
+        **{key: document.get(key) for key in ("seeds", "eval", "algorithms", "envs")},
+        **{key: document["record"].get(key) for key in _BINDING},
+        # It decides each run's place in its program and checkpoint.
+        "order": [*document.get("envs", ()), *document.get("algorithms", ())],
+    }
+
+
+def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
+    """Where two identities differ, in words."""
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        for key in {**old, **new}:
+            if key in old and key in new:
+                yield from differences(old[key], new[key], f"{path}{key}.")
+            else:
+                yield f"{path}{key} is only {'there' if key in old else 'here'}"
+    elif old != new:
+        yield f"{path[:-1]} is {old} there and {new} here"
+
+
+def _task(task: Task) -> dict[str, Any]:
+    env: Env = task.env
+    wrappers: list[Any] = []
+    while isinstance(env, Wrapper):
+        settings = {name: value for name, value in settings_of(env).items() if name != "env"}
+        wrappers.insert(0, {WRAPPERS.name_of(type(env)): _plain(settings)})
+        env = env.env
+    return {
+        "env": ENVS.name_of(type(env)),
+        "settings": _plain(env),
+        "wrappers": wrappers,
+        "steps": task.steps,
+        "score": task.score,
+        "algorithms": {},
+    }
+
+
+def _score_range(task: Task) -> Any:
+    return _plain(task.env.score_range) if task.score == "return" else None
+
+
+def _plain(value: Any) -> Any:
+    """Settings as YAML's own types. Large arrays stand as their hash."""
+    if isinstance(value, type) or inspect.isroutine(value):
+        return _path(value)
+    if dataclasses.is_dataclass(value):
+        return _plain(settings_of(value))
+    if isinstance(value, Mapping):
+        return {str(name): _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic | np.ndarray | jax.Array):
+        array = np.asarray(value)
+        if array.ndim:
+            return [_plain(row) for row in array] if array.size <= 64 else _hash(array)
+        # The shortest decimal that gives this float32, so that 0.1 reads as 0.1.
+        return float(str(array)) if array.dtype.kind == "f" else array.item()
+    return value if isinstance(value, str | int | float | None) else _path(type(value))
+
+
+def _user_classes(owner: Any) -> Iterator[type]:
+    cls = owner if isinstance(owner, type) else type(owner)
+    if isinstance(owner, type) or dataclasses.is_dataclass(owner):
+        libraries = ("jaxrl_agents", "jaxrl_envs", "flax", "builtins")
+        yield from (base for base in cls.__mro__ if base.__module__.split(".")[0] not in libraries)
+    if dataclasses.is_dataclass(owner) and not isinstance(owner, type):
+        for value in settings_of(owner).values():
+            yield from _user_classes(value)
+
+
+def _path(named: Any) -> str:
+    return f"{named.__module__}.{named.__qualname__}"
+
+
+def _source_hash(cls: type) -> str | None:
+    try:
+        return _hash(np.frombuffer(inspect.getsource(cls).encode(), np.uint8))
+    except (OSError, TypeError):  # A class typed into a notebook has no file.
+        return None
+
+
+def _hash(tree: Any) -> str:
+    digest = hashlib.sha256()
+    for leaf in jax.tree.leaves(tree):
+        digest.update(np.asarray(leaf).tobytes())
+    return f"sha256:{digest.hexdigest()[:16]}"

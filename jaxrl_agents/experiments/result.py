@@ -1,0 +1,87 @@
+"""What training returns."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.policy import Policy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RunKey: TypeAlias = tuple[str, str, int]
+"""Algorithm, task and seed."""
+
+Row: TypeAlias = dict[str, Any]
+_KEY_NAMES = ("algorithm", "task", "seed")
+
+
+class Result:
+    """The scores, diagnostics and policies of every run.
+
+    Attributes:
+        path: the run folder, if there is one.
+    """
+
+    def __init__(
+        self,
+        scores: Sequence[Row],
+        metrics: Sequence[Row],
+        policies: Mapping[RunKey, Callable[[], Policy]],
+        path: Path | None,
+    ) -> None:
+        self._scores, self._metrics, self._policies, self.path = scores, metrics, policies, path
+
+    @functools.cached_property
+    def scores(self) -> "pd.DataFrame":
+        """The columns `algorithm`, `task`, `seed`, `step` and `score`."""
+        return table(self._scores, ["score"])
+
+    @functools.cached_property
+    def metrics(self) -> "pd.DataFrame":
+        """Each run's diagnostics, averaged over the updates before each `step`."""
+        return table(self._metrics)
+
+    def policy(
+        self, *, algorithm: str | None = None, task: str | None = None, seed: int | None = None
+    ) -> Policy:
+        """One run's final policy. Name as much as it takes to single it out."""
+        return self._policies[only_run(select_runs(self._policies, algorithm, task, seed))]()
+
+
+def table(rows: Sequence[Row], columns: Sequence[str] = ()) -> "pd.DataFrame":
+    """Rows under their run and step, then `columns`, then whatever else any of them has."""
+    import pandas as pd  # Training itself does not need it.
+
+    first = [*_KEY_NAMES, "step", *columns]
+    others = sorted({name for row in rows for name in row}.difference(first))
+    return pd.DataFrame(list(rows), columns=first + others)
+
+
+def select_runs(
+    runs: Iterable[RunKey], algorithm: str | None, task: str | None, seed: int | None
+) -> list[RunKey]:
+    """The runs that match all that is given. There is at least one."""
+    matches = list(runs)
+    for i, wanted in enumerate((algorithm, task, seed)):
+        narrowed = [run for run in matches if wanted is None or run[i] == wanted]
+        if not narrowed:
+            raise InputError(f"No run has {_KEY_NAMES[i]} {wanted!r}. {_choices(matches, i)}")
+        matches = narrowed
+    return matches
+
+
+def only_run(runs: Sequence[RunKey], *, any_seed: bool = False) -> RunKey:
+    """The first of `runs`, which must be one run, or with `any_seed` the seeds of one cell."""
+    open_questions = [i for i in range(2 if any_seed else 3) if len({run[i] for run in runs}) > 1]
+    if open_questions:
+        choices = " ".join(_choices(runs, i) for i in open_questions)
+        raise InputError(f"Several runs match; say which. {choices}")
+    return runs[0]
+
+
+def _choices(runs: Sequence[RunKey], i: int) -> str:
+    values = dict.fromkeys(str(run[i]) for run in runs)
+    return f"Choices for {_KEY_NAMES[i]}: {', '.join(values)}."

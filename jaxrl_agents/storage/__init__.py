@@ -1,0 +1,1 @@
+"""Files on disk and text that people type. Nothing here imports JAX."""

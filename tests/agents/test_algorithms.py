@@ -1,0 +1,193 @@
+"""Faults that RL libraries are known for, checked for every registered algorithm."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+from chex import assert_tree_all_finite, assert_trees_all_close
+
+import jaxrl_agents as rl
+import jaxrl_envs as envs
+from jaxrl_agents.algorithms.registry import ALGORITHMS
+from jaxrl_agents.networks.layout import Inputs
+from jaxrl_agents.training.mesh import Layout
+from jaxrl_agents.training.program import Setup, build
+from jaxrl_agents.training.trainer import Job, Trainer
+from probes import TINY, Casualties, Constant, Recall
+
+KEY = jax.random.key(0)
+every_algorithm = pytest.mark.parametrize(
+    "algorithm", [ALGORITHMS.load(name) for name in ALGORITHMS.names()]
+)
+
+
+def run_updates(agent, env, updates, change=lambda state: state):
+    def step(state, i):
+        return agent.update(state, env, rl.Run(progress=i / updates))
+
+    def run():
+        return jax.lax.scan(step, change(agent.init(KEY, env, rl.Run())), jnp.arange(updates))
+
+    return jax.jit(run, compiler_options={"xla_backend_optimization_level": 0})()
+
+
+@every_algorithm
+@pytest.mark.parametrize("memory", ["none", "gru"])
+def test_a_time_limit_is_not_an_end(algorithm, memory):
+    changes = {"discount": 0.75, "normalize_rewards": False, "learning_rate": 0.02}
+    agent = algorithm.preset(Constant(), **TINY, **changes, **{"network.memory": memory})
+    env = Constant()
+    state, _ = run_updates(agent, env, 400)
+    policy, (_, timestep) = agent.policy(state, env), envs.vectorize(env, 1).reset(KEY)
+    inputs = Inputs.of(timestep, env.kind)
+    prediction, _ = policy.predict(inputs, policy.model.initial_memory((1, 1)))
+    assert prediction.value.item() == pytest.approx(1 / (1 - 0.75), abs=0.1)
+
+
+def test_a_true_end_is_not_bootstrapped():
+    env, changes = Constant(terminal=1.0), {"discount": 0.5, "trace_decay": 1.0}
+    agent = rl.PQN.preset(env, **TINY, **changes, normalize_rewards=False, learning_rate=0.02)
+    _, metrics = run_updates(agent.replace(rollout_steps=6), env, 300)
+    assert metrics["q_value"][-20:].mean() == pytest.approx(np.mean([1, 1.5, 1.75]), abs=0.05)
+
+
+class RatioProbe(rl.PPO):
+    def loss(self, params, prediction, batch, run):
+        loss, _ = super().loss(params, prediction, batch, run)
+        log_ratio = prediction.distribution.log_prob(batch.action) - batch.log_prob
+        return loss, {
+            "ratio": abs(log_ratio).max(),
+            "value": abs(prediction.value - batch.value).max(),
+        }
+
+
+def scale_weights(factor):
+    def change(state):
+        policy = state.shared.policy
+        params = jax.tree.map(lambda x: x * factor if x.ndim > 1 else x, policy.params)
+        return state.replace(shared=state.shared.replace(policy=policy.replace(params=params)))
+
+    return change
+
+
+@pytest.mark.parametrize("memory", ["none", "gru"])
+@pytest.mark.parametrize("name", ["pendulum", "tic_tac_toe", "mpe_spread"])
+def test_the_ratio_is_one_before_any_gradient_step(name, memory):
+    env = envs.make(name, **({} if name == "tic_tac_toe" else {"max_steps": 5}))
+    agent = RatioProbe.preset(env, **TINY, learning_rate=0, **{"network.memory": memory})
+    # Larger weights, so that the policy depends visibly on what it is shown.
+    _, metrics = run_updates(agent, env, 3, scale_weights(4))
+    assert metrics["ratio"].max() < 1e-4 and metrics["value"].max() < 1e-3
+
+
+@every_algorithm
+def test_dead_agents_and_single_legal_actions_stay_finite(algorithm):
+    env = Casualties()
+    agent = algorithm.preset(env, **TINY, learning_rate=0.03)
+    state, metrics = run_updates(agent, env, 60)
+    assert_tree_all_finite((metrics, state.shared.policy))
+    assert metrics["value_loss"].max() < 100
+    assert envs.rollout(env, agent.policy(state, env), KEY).reward.mean() == 1
+
+
+def test_saturated_actions_stay_finite():
+    env = envs.make("pendulum")
+    state, metrics = run_updates(rl.PPO.preset(env, **TINY), env, 2, scale_weights(1e4))
+    assert_tree_all_finite((metrics, state.shared.policy))
+
+
+@every_algorithm
+def test_a_memory_solves_what_needs_one(algorithm):
+    env, changes = Recall(), {"network.memory": "gru", "network.memory_size": 16}
+    agent = algorithm.preset(env, **TINY, **changes, learning_rate=0.01)
+    state, _ = run_updates(agent, env, 200)
+    assert rl.evaluate(agent.policy(state, env), env)["return"].mean() == 1
+
+
+@every_algorithm
+@pytest.mark.parametrize("name", envs.names())
+def test_no_key_is_used_twice(algorithm, name):
+    env = envs.make(name)
+    if algorithm is rl.PQN and isinstance(env.action_space, envs.spaces.Box):
+        with pytest.raises(envs.InputError, match="PQN needs discrete actions"):
+            algorithm().validate(env)
+        return
+    agent = algorithm.preset(env, **TINY)
+
+    def train(key):
+        state, _ = agent.update(agent.init(key, env, rl.Run()), env, rl.Run())
+        return agent.update(state, env, rl.Run())[1]
+
+    with jax.debug_key_reuse(True):
+        assert "reward" in jax.eval_shape(train, KEY)
+
+
+def test_the_check_for_reused_keys_sees_our_draws():
+    env = envs.make("cartpole")
+    with jax.debug_key_reuse(True), pytest.raises(jax.errors.KeyReuseError):
+        jax.eval_shape(lambda key: (env.reset(key), env.reset(key)), KEY)
+
+
+def keep_gradients(self, run):
+    """An optimiser whose state is the last raw gradient."""
+    return optax.GradientTransformation(
+        lambda params: params, lambda grads, *_: (jax.tree.map(jnp.zeros_like, grads), grads)
+    )
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "name", "memory"),
+    [(rl.PPO, "cartpole", "none"), (rl.PPO, "tic_tac_toe", "gru"), (rl.PQN, "mpe_spread", "none")],
+)
+def test_raw_gradients_are_equal_on_one_and_two_devices(algorithm, name, memory):
+    env, probe = envs.make(name), type("Probe", (algorithm,), {"optimizer": keep_gradients})
+    agent = probe.preset(env, **TINY, **{"network.memory": memory})
+    states = []
+    for shards in (1, 2):
+        job = Job([Setup(agent, env, np.uint32(0))], (128,), 2, "return")
+        trainer = Trainer(job, Layout(1, shards))
+        while not trainer.finished:
+            trainer.advance()
+        states.append(trainer.export_state())
+    gradients = [x for key, x in states[0].items() if "optimizer" in key]
+    assert max(abs(x).max() for x in gradients) > 0.01
+    assert_trees_all_close(*states, rtol=1e-3, atol=1e-5)
+
+
+@every_algorithm
+@pytest.mark.parametrize("backend", ["tpu", "cuda"])
+def test_the_sharded_program_lowers_for_accelerators(algorithm, backend, monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    env = envs.make("breakout")
+    agent = algorithm.preset(env, **TINY, **{"network.memory": "gru", "network.encoder": "conv"})
+    setup = jax.tree.map(lambda x: np.stack([x] * 4), Setup(agent, env, np.uint32(0)))
+    program = build(Layout(2, 2), episodes=4)
+
+    def everything(setup):
+        state, metrics = program.advance(setup, program.start(setup), 0, 2, 2)
+        return metrics, program.score(setup, state)[1]
+
+    module = jax.export.export(jax.jit(everything), platforms=[backend])(setup).mlir_module()
+    assert "convolution" in module and "all_reduce" in module and "callback" not in module
+
+
+def test_an_agent_works_under_a_users_vmap_and_pmap():
+    env = envs.make("cartpole")
+    agent, run = rl.PPO.preset(env, **TINY), rl.Run(shards=2, axis="devices")
+
+    def train(key):
+        return agent.update(agent.init(key, env, run), env, run)[0].shared.policy.params
+
+    keys = jnp.stack([jax.random.split(KEY, 3)] * 2)
+    kernel = jax.pmap(jax.vmap(train), "devices")(keys)["value"]["kernel"]
+    kernel = np.asarray(kernel)
+    assert (kernel[0] == kernel[1]).all() and (kernel[0, 0] != kernel[0, 1]).all()
+
+
+def test_presets_serve_subclasses_and_wrapped_environments():
+    env = envs.make("pendulum")
+    wrapped = envs.wrappers.Randomize(envs.make("pendulum", max_steps=50), mass=(1, 2))
+    tuned = RatioProbe.preset(wrapped, epochs=3)
+    assert type(tuned) is RatioProbe and tuned.epochs == 3
+    assert tuned.discount == rl.PPO.preset(env).discount != np.float32(rl.PPO().discount)

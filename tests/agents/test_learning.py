@@ -1,0 +1,44 @@
+"""Learning from end to end. Slow tests hold the presets to their published thresholds."""
+
+import pytest
+
+import jaxrl_agents as rl
+import jaxrl_envs as envs
+
+
+def final_iqm(agent, env, **options):
+    scores = rl.train(agent, env, eval={"points": 1}, progress=False, **options).scores
+    final = scores[scores["step"] == scores["step"].max()]
+    return rl.stats.aggregate(final[["score"]])["iqm"].value
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "name", "steps", "threshold"),
+    [
+        (rl.PPO, "cartpole", 60_000, 400),
+        (rl.PPO, "pendulum", 200_000, -400),
+        (rl.PPO, "tic_tac_toe", 150_000, 0.7),
+        (rl.PPO, "mpe_spread", 150_000, -21),
+        (rl.PQN, "cartpole", 150_000, 200),
+        (rl.PQN, "tic_tac_toe", 150_000, 0.7),
+    ],
+)
+def test_learns_every_kind(algorithm, name, steps, threshold):
+    env = envs.make(name)
+    assert final_iqm(algorithm.preset(env), env, steps=steps, env_shards=1) > threshold
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", [rl.PPO, rl.PQN])
+@pytest.mark.parametrize(("name", "threshold"), [("cartpole", 475), ("acrobot", -100)])
+def test_untuned_defaults_learn(algorithm, name, threshold):
+    assert final_iqm(algorithm(), envs.make(name), steps=500_000, seeds=4) > threshold
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "threshold"), [("cartpole", 475), ("acrobot", -90), ("pendulum", -200)]
+)
+def test_presets_reach_their_thresholds(name, threshold):
+    env = envs.make(name)
+    assert final_iqm(rl.PPO.preset(env), env, seeds=5) >= threshold
