@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test test-slow lint benchmark baselines
+.PHONY: quickstart test test-slow lint benchmark
 
 quickstart: .venv/.installed
 	$(BIN)/jaxrl sweep configs/quickstart.yaml --out runs/quickstart
@@ -19,9 +19,6 @@ lint: .venv/.installed-dev
 
 benchmark: .venv/.installed
 	$(MAKE) -C benchmarks PYTHON=$(PYTHON)
-
-baselines: .venv/.installed
-	$(BIN)/python baselines/update.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

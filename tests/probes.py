@@ -59,7 +59,7 @@ class Casualties(envs.MultiAgentEnv):
         return state + 1, envs.Outcome(reward, jnp.array(False), state + 1 >= self.max_steps)
 
     def observe(self, state):
-        return jnp.float32(state + jnp.arange(3))[:, None]
+        return jnp.arange(3.0)[:, None]
 
     def active(self, state):
         return jnp.array([True, state == 0, True])

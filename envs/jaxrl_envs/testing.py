@@ -9,7 +9,7 @@ import numpy as np
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.policy import RandomPolicy
 from jaxrl_envs.core.rollout import Episode
-from jaxrl_envs.core.trees import select
+from jaxrl_envs.core.trees import same_structure, select
 from jaxrl_envs.spaces import Discrete
 
 __all__ = ["check_env"]
@@ -56,7 +56,7 @@ def _check_shapes(env: Env, key: jax.Array) -> None:
         _expect("The action mask", mask, (*policy.agents, space.n), bool)
     before = dict(jax.tree.leaves_with_path(start.state))
     after, _ = jax.eval_shape(Episode.advance, start, env, policy, key)
-    same = jax.tree.structure(after.state) == jax.tree.structure(start.state)
+    same = same_structure(after.state, start.state)
     _require(same, "`step` returns a state of another structure than `reset` does.")
     for path, leaf in jax.tree.leaves_with_path(after.state):
         name = f"state{jax.tree_util.keystr(path)}"

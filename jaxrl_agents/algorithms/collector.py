@@ -59,7 +59,7 @@ def collect(
         first_slot: this device's first slot. A slot's draws depend on its number alone.
     """
     count = len(slots.running_return)
-    vector, numbers = VectorEnv(env, count), first_slot + jnp.arange(count)
+    vector, numbers = VectorEnv(env, count), jnp.arange(count) + first_slot
 
     def sample(distribution: Any, slot: Array, time: Array) -> Array:
         return distribution.sample(seed=fused(derive(key, slot, time)))

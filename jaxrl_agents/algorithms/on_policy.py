@@ -23,6 +23,7 @@ from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Memory, Policy
 from jaxrl_envs.core.random import derive, fused
 from jaxrl_envs.core.settings import setting
+from jaxrl_envs.core.trees import same_structure
 from jaxrl_envs.core.vector import VectorEnv
 
 _NETWORK, _ENVS, _ROLLOUTS, _EPOCHS = range(4)
@@ -125,7 +126,7 @@ class OnPolicyAgent(Agent):
                 f"these settings build {type(fresh.model).__name__} {fresh.model.network}."
             )
         moments = policy.normalizer.moments
-        if jax.tree.structure(moments) != jax.tree.structure(fresh.normalizer.moments):
+        if not same_structure(moments, fresh.normalizer.moments):
             raise InputError("Cannot start from a policy with another normalize_observations.")
         trained = fresh.replace(
             params=policy.params, normalizer=fresh.normalizer.replace(moments=moments)

@@ -21,8 +21,9 @@ class PQN(OnPolicyAgent):
     """Q(λ) on ε-greedy rollouts, for discrete actions. All agents share one Q-function."""
 
     rollout_steps: int = setting(32, "Steps of each environment per update.", at_least=1)
+    learning_rate: float = setting(3e-3, "Adam's step size at the start.", at_least=0)
     max_grad_norm: float = setting(10.0, "Longer gradients are scaled down to it.", above=0)
-    trace_decay: float = setting(0.8, "λ of Q(λ).", at_least=0, at_most=1)
+    trace_decay: float = setting(0.9, "λ of Q(λ).", at_least=0, at_most=1)
     network: Network = setting(
         Network(activation="relu", layer_norm=True), "The encoder and the memory."
     )

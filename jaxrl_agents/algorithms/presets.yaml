@@ -1,1 +1,25 @@
-{}
+# Settings over each algorithm's defaults, and the steps that they were tuned for.
+# They were tuned on seeds from 100 up. The scores in baselines/ are from seeds 0 to 4.
+ppo:
+  acrobot: {steps: 500_000, learning_rate: 0.003}
+  cartpole: {steps: 200_000, learning_rate: 0.003}
+  mountain_car_continuous: {steps: 300_000, entropy_weight: 0}
+  mpe_spread:
+    steps: 1_000_000
+    num_envs: 64
+    rollout_steps: 25
+    epochs: 2
+    learning_rate: 0.003
+    discount: 0.9
+  pendulum: {steps: 500_000, minibatches: 8, entropy_weight: 0}
+  tic_tac_toe:
+    steps: 500_000
+    num_envs: 64
+    rollout_steps: 32
+    learning_rate: 0.003
+    entropy_weight: 0.1
+pqn:
+  acrobot: {steps: 500_000, learning_rate: 0.01, epsilon_end: 0.01, normalize_rewards: false}
+  cartpole: {steps: 500_000, trace_decay: 0.8}
+  mpe_spread: {steps: 1_000_000, rollout_steps: 25, epochs: 2, discount: 0.9, trace_decay: 0.6}
+  tic_tac_toe: {steps: 500_000, trace_decay: 0.3, epsilon_end: 0.4}

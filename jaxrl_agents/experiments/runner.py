@@ -57,8 +57,8 @@ def train(
     """
     if not isinstance(agent, Agent) or not isinstance(env, Env):
         raise InputError(f"train takes an agent and an environment, not {agent!r} and {env!r}.")
+    agent, env, cls = configure(agent, {}), configure(env, {}), type(agent)
     env.validate()
-    agent, cls = configure(agent, {}), type(agent)
     budget = default_steps([cls], env) if steps is None else convert("steps", steps, int)
     task = Task(_short(ENVS.name_of(type(env.unwrapped))), env, budget)
     preset = find_preset(cls, env)

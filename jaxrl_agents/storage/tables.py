@@ -48,7 +48,7 @@ def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
         except ValueError:
             if name in required:
                 line = pd.to_numeric(table[name].replace("", "0"), errors="coerce").isna().idxmax()
-                value = table[name][line]
+                value = table[name].to_dict()[line]
                 raise InputError(
                     f"{path}, line {line}: {name} {value!r} is not a number."
                 ) from None

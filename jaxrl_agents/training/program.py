@@ -1,8 +1,6 @@
 """The three compiled functions that train a stack of runs: start, advance and score."""
 
-import functools
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -121,31 +119,6 @@ def _each_run(function: Callable[..., Any], stacked: int) -> Callable[..., Any]:
         return jax.lax.map(one, runs) if jax.default_backend() == "cpu" else jax.vmap(one)(runs)
 
     return mapped
-
-
-def compile_program(setup: Setup, layout: Layout, episodes: int) -> Program:
-    """The compiled program. Setups that differ only in their leaves' values share one."""
-    leaves, structure = jax.tree.flatten(setup)
-    return _compile(structure, tuple((x.shape, x.dtype) for x in leaves), layout, episodes)
-
-
-@functools.lru_cache(maxsize=8)
-def _compile(structure: Any, leaves: tuple[Any, ...], layout: Layout, episodes: int) -> Program:
-    by_run = NamedSharding(layout.mesh(), _BY_RUN)
-    setup = structure.unflatten(jax.ShapeDtypeStruct(*leaf, sharding=by_run) for leaf in leaves)
-    program, count = build(layout, episodes), jax.ShapeDtypeStruct((), jnp.int32)
-    # XLA compiles outside the interpreter's lock, so tracing one overlaps compiling another.
-    with ThreadPoolExecutor() as pool:
-        lowered = program.start.lower(setup)
-        start = pool.submit(lowered.compile)
-        state = jax.tree.map(
-            lambda x, sharding: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=sharding),
-            lowered.out_info,
-            jax.tree.broadcast(state_shardings(layout), lowered.out_info),
-        )
-        advance = pool.submit(program.advance.lower(setup, state, count, count, count).compile)
-        score = pool.submit(program.score.lower(setup, state).compile)
-    return Program(start.result(), advance.result(), score.result())
 
 
 def state_shardings(layout: Layout) -> AgentState:

@@ -8,8 +8,9 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxrl_agents.training.compilation import compile_program
 from jaxrl_agents.training.mesh import Layout
-from jaxrl_agents.training.program import MAX_CHUNK, Setup, compile_program, state_shardings
+from jaxrl_agents.training.program import MAX_CHUNK, Setup, state_shardings
 from jaxrl_envs.core.policy import Policy
 
 # Long enough to hide the host's work, and short enough for the progress bar and for Ctrl-C.
@@ -66,7 +67,7 @@ class Trainer:
         self._layout, self._runs, self._chunk = layout, len(job.setups), 1
         stacked = jax.tree.map(lambda *leaves: self._pad(np.stack(leaves)), *job.setups)
         self._setup = jax.device_put(stacked, state_shardings(layout).shared)
-        self._program = compile_program(self._setup, layout, job.episodes)
+        self._program = compile_program(self._setup, layout, job.episodes, job.eval_steps[-1])
         self._state = self._program.start(self._setup)
 
     @property
@@ -118,8 +119,9 @@ class Trainer:
         self._state, metrics = self._program.advance(self._setup, self._state, *counters)
         for name, log in jax.device_get(metrics).items():
             # Added one update at a time, so that rounding does not depend on the chunks.
-            terms = [history.sums.get(name, np.zeros(self._runs)), *log[: self._runs, :count].T]
-            history.sums[name] = np.cumsum(terms, axis=0)[-1].tolist()
+            so_far = np.array(history.sums.get(name, [0.0] * self._runs))
+            terms = np.column_stack([so_far, log[: self._runs, :count]])
+            history.sums[name] = np.cumsum(terms, axis=1)[:, -1].tolist()
         seconds = time.perf_counter() - began
         history.updates += count
         history.summed += count

@@ -11,6 +11,7 @@ import jaxrl_agents as rl
 import jaxrl_envs as envs
 from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_agents.networks.layout import Inputs
+from jaxrl_agents.training.compilation import unoptimized
 from jaxrl_agents.training.mesh import Layout
 from jaxrl_agents.training.program import Setup, build
 from jaxrl_agents.training.trainer import Job, Trainer
@@ -29,7 +30,7 @@ def run_updates(agent, env, updates, change=lambda state: state):
     def run():
         return jax.lax.scan(step, change(agent.init(KEY, env, rl.Run())), jnp.arange(updates))
 
-    return jax.jit(run, compiler_options={"xla_backend_optimization_level": 0})()
+    return jax.jit(run, compiler_options=unoptimized())()
 
 
 @every_algorithm
@@ -190,4 +191,4 @@ def test_presets_serve_subclasses_and_wrapped_environments():
     wrapped = envs.wrappers.Randomize(envs.make("pendulum", max_steps=50), mass=(1, 2))
     tuned = RatioProbe.preset(wrapped, epochs=3)
     assert type(tuned) is RatioProbe and tuned.epochs == 3
-    assert tuned.discount == rl.PPO.preset(env).discount != np.float32(rl.PPO().discount)
+    assert tuned.minibatches == rl.PPO.preset(env).minibatches != rl.PPO().minibatches

@@ -156,7 +156,7 @@ class Linear(nn.Module):
 
 def test_a_users_class_is_recorded_and_never_imported_on_a_files_word(tmp_path):
     env = envs.make("cartpole")
-    agent = rl.PPO.preset(env, **TINY, **{"network.encoder": Linear})
+    agent = rl.PPO(num_envs=8, rollout_steps=8, network=rl.Network(encoder=Linear))
     trained = rl.train(agent, env, steps=64, out=tmp_path, progress=False).policy()
     (name, digest), *_ = read_yaml(tmp_path / "experiment.yaml")["record"]["classes"].items()
     assert name.endswith("test_experiments.Linear") and digest.startswith("sha256:")

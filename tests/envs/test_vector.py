@@ -73,7 +73,7 @@ def test_a_rollout_maps_and_differentiates_over_physics():
         return envs.rollout(envs.make("pendulum", mass=mass), policy, KEY, steps=15).reward.sum()
 
     below, above = jax.vmap(score)(jnp.array([0.99, 1.01]))
-    assert jax.grad(score)(1.0) == pytest.approx((above - below) / 0.02, rel=0.02)
+    assert float(jax.grad(score)(1.0)) == pytest.approx(float(above - below) / 0.02, rel=0.02)
 
 
 @pytest.mark.parametrize("key", [jax.random.PRNGKey(0), jax.random.key(0, impl="rbg")])

@@ -102,12 +102,12 @@ class Acrobot(Env):
             return jax.tree.map(lambda x, rate: x + seconds * rate, joints, rates)
 
         # A loop, because XLA would otherwise repeat all four stages inside each output's kernel.
-        def stage(carry: tuple[Joints, Joints], tableau: Array) -> tuple[tuple[Joints, ...], None]:
-            (probe, total), (weight, next_offset) = carry, tableau * self.dt
+        def stage(carry: tuple[Joints, Joints], row: Array) -> tuple[tuple[Joints, Joints], None]:
+            (probe, total), (weight, next_offset) = carry, row * self.dt
             rates = self._rates(probe, torque)
             return (move(start, rates, next_offset), move(total, rates, weight)), None
 
-        tableau = np.array([[1 / 6, 1 / 2], [1 / 3, 1 / 2], [1 / 3, 1], [1 / 6, 0]], np.float32)
+        tableau = jnp.float32([[1 / 6, 1 / 2], [1 / 3, 1 / 2], [1 / 3, 1], [1 / 6, 0]])
         return jax.lax.scan(stage, (start, start), tableau)[0][1]
 
     def _rates(self, joints: Joints, torque: Array) -> Joints:

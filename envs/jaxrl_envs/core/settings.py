@@ -48,7 +48,11 @@ def settings_of(owner: Any) -> dict[str, Any]:
     return {field.name: getattr(owner, field.name) for field in dataclasses.fields(owner)}
 
 
-def configure(base: T | type[T], changes: Mapping[str, Any]) -> T:
+@typing.overload
+def configure(base: type[T], changes: Mapping[str, Any]) -> T: ...
+@typing.overload
+def configure(base: T, changes: Mapping[str, Any]) -> T: ...
+def configure(base: Any, changes: Mapping[str, Any]) -> Any:
     """`base` with `changes` applied, and every setting converted to its type and checked.
 
     A nested setting is reached by a mapping or by a dotted name such as `network.memory`.
@@ -72,7 +76,7 @@ def configure(base: T | type[T], changes: Mapping[str, Any]) -> T:
             values[name] = configure(field.default, values[name])
         values[name] = convert(label, values[name], _hints(cls)[name])
         _check_bounds(label, values[name], field.metadata)
-    return typing.cast(T, cls(**values))
+    return cls(**values)
 
 
 def convert(label: str, value: Any, kind: Any) -> Any:

@@ -1,6 +1,6 @@
 """Operations on every leaf of a pytree."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -17,3 +17,8 @@ def select(condition: Array, if_true: T, if_false: T) -> T:
         return jnp.where(jnp.expand_dims(condition, tuple(trailing)), a, b)
 
     return jax.tree.map(pick, if_true, if_false)
+
+
+def same_structure(first: Any, second: Any) -> bool:
+    """Whether two pytrees have the same containers, whatever their leaves."""
+    return len({jax.tree.structure(first), jax.tree.structure(second)}) == 1

@@ -1,0 +1,26 @@
+# The peers need virtual environments of their own. Ours is installed into each, so that both sides
+# of a comparison run on the same JAX.
+PYTHON ?= python3
+PEERS := ../.peers
+
+.PHONY: all environments training footprint
+.NOTPARALLEL:
+
+all: environments training footprint
+
+environments: $(PEERS)/environments/.installed
+	$(PEERS)/environments/bin/python environments.py
+
+training: $(PEERS)/training/.installed
+	$(PEERS)/training/bin/python training.py
+
+footprint:
+	../.venv/bin/python footprint.py
+
+PACKAGES_environments := dm-tree gymnax jaxmarl jumanji pgx
+PACKAGES_training := rejax gymnax==0.0.9 'pandas<3'
+
+$(PEERS)/%/.installed: ../pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable .. $(PACKAGES_$*)
+	@touch $@
