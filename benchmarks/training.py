@@ -198,9 +198,8 @@ def time_to_solve(seeds):
         for name, (function, flags) in sides.items():
             began = time.time()
             seconds[name].append(measure(function, seed, flags=flags) - began)
-    print(
-        "\n| Process start to a solved CartPole | Median s | Ratio | Each seed |\n|---|---|---|---|"
-    )
+    print("\n| Process start to a solved CartPole | Median s | Ratio | Each seed |")
+    print("|---|---|---|---|")
     for name, times in seconds.items():
         median, each = statistics.median(times), ", ".join(f"{t:.1f}" for t in times)
         ratio = median / statistics.median(seconds["ours"])

@@ -79,19 +79,18 @@ def collect(
             lambda: policy.predict(final, memory)[0].value,
             lambda: jnp.zeros_like(prediction.value),
         )
-        # Outside games every step is a decision, so a dead agent's value still follows its team.
-        takes_turns, everyone = env.kind == "game", jnp.ones_like(inputs.active)
         reward = per_agent(timestep.reward, env.kind)
+        running = reward + discount * jnp.where(inputs.first[:, None], 0.0, slots.running_return)
+        # Outside games every step is a decision, so a dead agent's value still follows its team.
         rewards = Rewards(
             reward=reward,
-            decides=inputs.active if takes_turns else everyone,
+            decides=inputs.active if env.kind == "game" else None,
             value=prediction.value,
             cut=(paused | timestep.terminated)[:, None],
             terminated=timestep.terminated[:, None],
             final_value=final_value,
-            has_final=final.active if takes_turns else everyone,
+            has_final=final.active if env.kind == "game" else None,
         )
-        running = reward + discount * jnp.where(inputs.first[:, None], 0.0, slots.running_return)
         segment = Segment(inputs, action, behavior.log_prob(action), rewards, running)
         return Slots(envs, Inputs.of(timestep, env.kind), memory, running), segment
 

@@ -1,11 +1,17 @@
 """Minibatches without a sort, which are the same on any number of devices."""
 
+from collections.abc import Callable
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
 from jaxrl_envs.core.random import derive
+
+# A core's cache holds the activations of this many samples of a network up to this size.
+_PIECE, _SMALL_NETWORK = 256, 32_768
 
 
 def deal(key: Array, units: int, epochs: int, minibatches: int, shard: ArrayLike) -> Array:
@@ -20,3 +26,26 @@ def deal(key: Array, units: int, epochs: int, minibatches: int, shard: ArrayLike
     starts = jnp.int32(words[:, None, :, 0] % minibatches)
     dealt = groups * minibatches + (starts + jnp.arange(minibatches)[:, None]) % minibatches
     return dealt.reshape(epochs * minibatches, -1)
+
+
+def piece_size(samples: int, params: Any) -> int:
+    """How many of a minibatch's samples to differentiate at once. It affects speed only."""
+    small = sum(x.size for x in jax.tree.leaves(params)) <= _SMALL_NETWORK
+    if not small or jax.default_backend() != "cpu":
+        return samples
+    return next((size for size in range(_PIECE, 2 * _PIECE) if samples % size == 0), samples)
+
+
+def mean_gradient(
+    gradient: Callable[[Array], tuple[Any, Any]], pieces: Array, params: Any
+) -> tuple[Any, Any]:
+    """The means of the gradients and metrics of equal `pieces`, taken one after another."""
+    if len(pieces) == 1:
+        return gradient(pieces[0])
+
+    def add(total: Any, piece: Array) -> tuple[Any, Any]:
+        grads, metrics = gradient(piece)
+        return jax.tree.map(lambda t, g: t + g / len(pieces), total, grads), metrics
+
+    grads, metrics = jax.lax.scan(add, jax.tree.map(jnp.zeros_like, params), pieces)
+    return grads, jax.tree.map(jnp.mean, metrics)

@@ -1,5 +1,6 @@
 """The update that PPO and PQN share: a rollout, λ-returns, then epochs of minibatches."""
 
+import functools
 from typing import Any
 
 import jax
@@ -11,7 +12,7 @@ from jax.flatten_util import ravel_pytree
 
 from jaxrl_agents.algorithms.agent import Agent, AgentState, Metrics, Run
 from jaxrl_agents.algorithms.collector import Segment, Slots, collect
-from jaxrl_agents.algorithms.minibatches import deal
+from jaxrl_agents.algorithms.minibatches import deal, mean_gradient, piece_size
 from jaxrl_agents.algorithms.returns import lambda_returns, scale_rewards
 from jaxrl_agents.networks.layout import Inputs, of_mover
 from jaxrl_agents.networks.models import Model, Prediction
@@ -235,7 +236,11 @@ class OnPolicyAgent(Agent):
 
         def descend(carry: tuple[Any, Any], chosen: Array) -> tuple[tuple[Any, Any], Metrics]:
             params, optimizer_state = carry
-            grads, metrics = jax.grad(objective, has_aux=True)(params, *minibatch(chosen))
+            gradient = functools.partial(jax.grad(objective, has_aux=True), params)
+            size = len(chosen) if self._recurrent else piece_size(len(chosen), params)
+            grads, metrics = mean_gradient(
+                lambda piece: gradient(*minibatch(piece)), chosen.reshape(-1, size), params
+            )
             grads = run.mean(grads)
             changes, optimizer_state = optimizer.update(grads, optimizer_state, params)
             metrics = {**metrics, "grad_norm": jnp.linalg.norm(ravel_pytree(grads)[0])}

@@ -20,6 +20,15 @@ ppo:
     entropy_weight: 0.1
 pqn:
   acrobot: {steps: 500_000, learning_rate: 0.01, epsilon_end: 0.01, normalize_rewards: false}
+  breakout:
+    steps: 10_000_000
+    num_envs: 128
+    epochs: 1
+    minibatches: 8
+    trace_decay: 0.85
+    epsilon_end: 0.1
+    epsilon_fraction: 0.1
+    network: {encoder: mlp, hidden: [128, 128]}
   cartpole: {steps: 500_000, trace_decay: 0.8}
   mpe_spread: {steps: 1_000_000, rollout_steps: 25, epochs: 2, discount: 0.9, trace_decay: 0.6}
   tic_tac_toe: {steps: 500_000, trace_decay: 0.3, epsilon_end: 0.4}

@@ -20,15 +20,17 @@ class Rewards(struct.PyTreeNode):
         value: the estimate where the agent decides.
         cut: the episode or the rollout ends after this step. It must be true at the last.
         final_value: the estimate after a cut, where `has_final` and not `terminated`.
+
+    Where agents do not take turns, `decides` and `has_final` are None, which means always.
     """
 
     reward: Array
-    decides: Array
+    decides: Array | None
     value: Array
     cut: Array
     terminated: Array
     final_value: Array
-    has_final: Array
+    has_final: Array | None
 
 
 def lambda_returns(steps: Rewards, discount: ArrayLike, decay: ArrayLike) -> tuple[Array, Array]:
@@ -47,12 +49,13 @@ def lambda_returns(steps: Rewards, discount: ArrayLike, decay: ArrayLike) -> tup
         carry: tuple[Array, Array, Array], step: Rewards
     ) -> tuple[tuple[Array, Array, Array], tuple[Array, Array]]:
         ahead, earned, known = carry
+        decides, has_final = (True if x is None else x for x in (step.decides, step.has_final))
         ahead = jnp.where(step.cut, jnp.where(step.terminated, 0.0, step.final_value), ahead)
         earned = jnp.where(step.cut, 0.0, earned) + step.reward
-        known = jnp.where(step.cut, step.terminated | step.has_final, known)
+        known = jnp.where(step.cut, step.terminated | has_final, known)
         target = jnp.where(known, earned + discount * ahead, step.value)
-        ahead = jnp.where(step.decides, step.value + decay * (target - step.value), ahead)
-        return (ahead, jnp.where(step.decides, 0.0, earned), known | step.decides), (target, known)
+        ahead = jnp.where(decides, step.value + decay * (target - step.value), ahead)
+        return (ahead, jnp.where(decides, 0.0, earned), known | decides), (target, known)
 
     zero = jnp.zeros_like(steps.reward[0])
     return jax.lax.scan(earlier, (zero, zero, zero.astype(bool)), steps, reverse=True)[1]

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxrl_agents.networks.layers import dense
+from jaxrl_agents.networks.layers import Readout
 from jaxrl_agents.networks.settings import Network
 from jaxrl_envs.core.random import choose
 
@@ -59,7 +59,7 @@ class CategoricalHead(nn.Module):
 
     @nn.compact
     def __call__(self, features: Array, mask: Array | None) -> Categorical:
-        return Categorical.masked(dense(self.actions, 0.01)(features), mask)
+        return Categorical.masked(Readout(self.actions, 0.01)(features), mask)
 
 
 class GaussianHead(nn.Module):
@@ -76,7 +76,7 @@ class GaussianHead(nn.Module):
     def __call__(self, features: Array, mask: None) -> Any:
         import distrax  # It takes seconds to import, which discrete tasks need not pay.
 
-        mean = dense(math.prod(self.actions), 0.01)(features)
+        mean = Readout(math.prod(self.actions), 0.01)(features)
         mean = mean.reshape(*features.shape[:-1], *self.actions)
         log_std = self.param("log_std", nn.initializers.zeros, self.actions)
         std = jnp.broadcast_to(jnp.exp(log_std), mean.shape)

@@ -8,13 +8,30 @@ from jax import Array
 from jaxrl_agents.networks.settings import Network
 
 
-def initializer(gain: float) -> nn.initializers.Initializer:
+def initializer(gain: float, in_axis: int = -2) -> nn.initializers.Initializer:
     """Weights that scale a signal by `gain`. Unlike orthogonal ones, they need no factorisation."""
-    return nn.initializers.variance_scaling(gain**2, "fan_in", "uniform")
+    return nn.initializers.variance_scaling(gain**2, "fan_in", "uniform", in_axis)
 
 
-def dense(width: int, gain: float = 1.0, name: str | None = None) -> nn.Dense:
-    return nn.Dense(width, kernel_init=initializer(gain), name=name)
+def dense(width: int, gain: float = 1.0) -> nn.Dense:
+    return nn.Dense(width, kernel_init=initializer(gain))
+
+
+class Readout(nn.Module):
+    """A dense layer with few outputs.
+
+    Its kernel is [outputs, inputs], the way round in which a CPU finds the gradient far sooner.
+    """
+
+    features: int
+    gain: float = 1.0
+
+    @nn.compact
+    def __call__(self, x: Array) -> Array:
+        init = initializer(self.gain, in_axis=1)
+        kernel = self.param("kernel", init, (self.features, x.shape[-1]))
+        bias = self.param("bias", nn.initializers.zeros, (self.features,))
+        return jnp.inner(x, kernel) + bias
 
 
 def activate(network: Network, x: Array) -> Array:

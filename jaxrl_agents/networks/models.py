@@ -10,7 +10,7 @@ from jax import Array
 
 from jaxrl_agents.networks.encoders import encoder_class
 from jaxrl_agents.networks.heads import Categorical, head_class
-from jaxrl_agents.networks.layers import dense
+from jaxrl_agents.networks.layers import Readout
 from jaxrl_agents.networks.layout import Inputs, of_mover
 from jaxrl_agents.networks.memories import memory_class
 from jaxrl_agents.networks.settings import Network
@@ -102,7 +102,7 @@ class ActorCritic(Model):
     @nn.nowrap
     def predict(self, features: dict[str, Array], mask: Array | None) -> Prediction:
         head = head_class(self.network, self.actions)(self.network, self.actions, name="head")
-        value = dense(1, name="value")(features[self.trunks()[-1]])
+        value = Readout(1, name="value")(features[self.trunks()[-1]])
         return Prediction(head(features["actor"], mask), value[..., 0])
 
 
@@ -113,6 +113,6 @@ class QFunction(Model):
 
     @nn.nowrap
     def predict(self, features: dict[str, Array], mask: Array | None) -> Prediction:
-        q_values = Categorical.masked(dense(self.actions, name="q")(features["trunk"]), mask)
+        q_values = Categorical.masked(Readout(self.actions, name="q")(features["trunk"]), mask)
         best = q_values.logits.max(-1)
         return Prediction(q_values, best if mask is None else jnp.where(mask.any(-1), best, 0.0))

@@ -63,7 +63,7 @@ class Breakout(Env):
 
     @property
     def score_range(self) -> tuple[float, float]:
-        return 0.0, 60.0
+        return 0.0, 100.0
 
     def reset(self, key: Array) -> BreakoutState:
         from_right = (uniform(key) < 0.5).astype(jnp.int32)
