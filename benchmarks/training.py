@@ -94,6 +94,26 @@ def matrix_rate():
     return 2 * 2048**3 / best_seconds(lambda: square(x).block_until_ready(), 10)
 
 
+def products_rate():
+    """CartPole steps per second if an update were its gradients' matrix products and no more."""
+    import jax
+    import jax.numpy as jnp
+
+    inputs, actions = SIZES["cartpole"]
+    shapes = [[(inputs, WIDTH), (WIDTH, WIDTH), (outputs, WIDTH)] for outputs in (actions, 1)]
+    weights = [[jnp.full(shape, 0.01) for shape in network] for network in shapes]
+
+    def loss(weights, x):
+        return sum(jnp.square(jnp.inner(x @ a @ b, c)).sum() for a, b, c in weights)
+
+    def descend(weights, x):
+        return jax.tree.map(lambda w, g: w - 1e-6 * g, weights, jax.grad(loss)(weights, x)), None
+
+    run = jax.pmap(lambda batches: jax.lax.scan(descend, weights, batches)[0])
+    x = jnp.ones((CORES, 512, 256, inputs))
+    return x[..., 0].size / EPOCHS / best_seconds(lambda: jax.block_until_ready(run(x)), 10)
+
+
 def our_solve(seed):
     """The clock at the first score that solves the task, with the trainer under `train`."""
     import numpy as np
@@ -105,7 +125,8 @@ def our_solve(seed):
     from jaxrl_agents.training.trainer import Job, Trainer
 
     env = envs.make("cartpole")
-    setup = Setup(rl.PPO.preset(env, num_envs=16, rollout_steps=32), env, np.uint32(seed))
+    agent = rl.PPO.preset(env, num_envs=16, learning_rate=1e-3, trace_decay=1.0)
+    setup = Setup(agent, env, np.uint32(seed))
     schedule = tuple(range(SCORE_EVERY, GIVE_UP + 1, SCORE_EVERY))
     trainer = Trainer(Job([setup], schedule, EPISODES, "return"), Layout(1, 1))
     while not trainer.finished:
@@ -131,12 +152,14 @@ def rejax_solve(seed):
     agent = rejax.PPO.create(
         env="CartPole-v1",
         num_envs=16,
-        num_steps=32,
+        num_steps=64,
+        gae_lambda=1.0,
         num_epochs=4,
         num_minibatches=4,
         learning_rate=3e-3,
         max_grad_norm=0.5,
         normalize_observations=True,
+        normalize_rewards=True,
         total_timesteps=2 * GIVE_UP,
         eval_freq=SCORE_EVERY,
         skip_initial_evaluation=True,
@@ -163,28 +186,30 @@ def flops_per_step(task):
 
 
 def throughput(rounds):
-    limit = measure(matrix_rate)
-    print(f"Matrix products: {limit / 1e9:.0f} GFLOP/s\n")
+    limit, ceiling = measure(matrix_rate), measure(products_rate, devices=CORES)
+    print(f"Large matrix products: {limit / 1e9:.0f} GFLOP/s")
+    print(f"CartPole's own products alone: {ceiling / 1e3:.0f}k steps/s\n")
     print("| Work | Ours, k steps/s | rejax | Ratio | Of the matrix rate | Compile s |")
     print("|---|---|---|---|---|---|")
     for task, seeds, updates in [("cartpole", 1, 40), ("cartpole", 8, 8), ("breakout", 1, 16)]:
-        # rejax cannot split one run, but its seeds may spread over the cores as ours do.
-        counts = {1, CORES} if seeds % CORES == 0 else {1}
-        ours, theirs = [], []
+        sides = {"ours": (our_rate, CORES), "jit": (rejax_rate, 1)}
+        # rejax cannot split a run, but a user can spread its seeds over the cores by hand.
+        if CORES > 1 and seeds % CORES == 0:
+            sides["pmap"] = (rejax_rate, CORES)
+        found = {name: [] for name in sides}
         for _ in range(rounds):
-            ours.append(measure(our_rate, task, seeds, updates, devices=CORES))
-            theirs += [
-                {**measure(rejax_rate, task, seeds, updates, devices=n), "devices": n}
-                for n in counts
-            ]
-        a, b = (max(side, key=lambda found: found["rate"]) for side in (ours, theirs))
-        print(
-            f"| {task} × {seeds} | {a['rate'] / 1e3:.0f} "
-            f"| {b['rate'] / 1e3:.0f} on {b['devices']} | {a['rate'] / b['rate']:.1f}× "
-            f"| {a['rate'] * flops_per_step(task) / limit:.0%} "
-            f"| {a['compile']:.0f} / {b['compile']:.0f} |",
-            flush=True,
-        )
+            for name, (function, devices) in sides.items():
+                found[name].append(measure(function, task, seeds, updates, devices=devices))
+        best = {name: max(found[name], key=lambda one: one["rate"]) for name in sides}
+        ours = best.pop("ours")
+        for name, theirs in best.items():
+            print(
+                f"| {task} × {seeds} | {ours['rate'] / 1e3:.0f} "
+                f"| {theirs['rate'] / 1e3:.0f} ({name}) | {ours['rate'] / theirs['rate']:.1f}× "
+                f"| {ours['rate'] * flops_per_step(task) / limit:.0%} "
+                f"| {ours['compile']:.0f} / {theirs['compile']:.0f} |",
+                flush=True,
+            )
 
 
 def time_to_solve(seeds):

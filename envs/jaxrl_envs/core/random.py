@@ -11,7 +11,7 @@ import jax
 import jax.extend.random
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from jax.typing import ArrayLike
 
 _ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
@@ -51,13 +51,17 @@ def _is_threefry(key: Array) -> bool:
 @jax.jit
 def _threefry(key: Array, x: Array, y: Array) -> tuple[Array, Array]:
     """Threefry-2x32 with 20 rounds (Salmon et al., 2011) of the counter (x, y)."""
+    # Written with `lax`, which traces several times faster than operators do.
     schedule = (key[0], key[1], key[0] ^ key[1] ^ _PARITY)
-    x, y = x + schedule[0], y + schedule[1]
+    x, y = lax.add(x, schedule[0]), lax.add(y, schedule[1])
     for i in range(1, 6):
         for bits in _ROTATIONS[(i - 1) % 2]:
-            x = x + y
-            y = x ^ ((y << np.uint32(bits)) | (y >> np.uint32(32 - bits)))
-        x, y = x + schedule[i % 3], y + schedule[(i + 1) % 3] + np.uint32(i)
+            x = lax.add(x, y)
+            high = lax.shift_left(y, np.uint32(bits))
+            low = lax.shift_right_logical(y, np.uint32(32 - bits))
+            y = lax.bitwise_xor(x, lax.bitwise_or(high, low))
+        x = lax.add(x, schedule[i % 3])
+        y = lax.add(y, lax.add(schedule[(i + 1) % 3], np.uint32(i)))
     return x, y
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import numbers
 import operator
 import typing
 from collections.abc import Mapping
@@ -9,7 +10,6 @@ from typing import Any, Literal, TypeVar
 
 import jax
 import numpy as np
-import pydantic
 
 from jaxrl_envs.core.errors import InputError, unknown
 
@@ -98,16 +98,22 @@ def convert(label: str, value: Any, kind: Any) -> Any:
         return tuple(convert(label, item, int) for item in items)
     if kind in (int, float) and isinstance(value, bool | np.bool_):
         raise InputError(f"{label} must be a number, not {value}.")
-    if type(value) is kind:
-        return np.float32(value) if kind is float else value
+    if type(value) is not kind and not (kind is float and isinstance(value, numbers.Real)):
+        value = _parse(label, value, kind)
+    return np.float32(value) if kind is float else value
+
+
+def _parse(label: str, value: Any, kind: Any) -> Any:
+    import pydantic  # Slow to load, and settings that have their type already never get here.
+
+    config = pydantic.ConfigDict(arbitrary_types_allowed=True)
     try:
         if kind is int and isinstance(value, str):
-            value = _adapter(float).validate_python(value)
-        value = _adapter(kind).validate_python(value)
+            value = pydantic.TypeAdapter(float).validate_python(value)
+        return pydantic.TypeAdapter(kind, config=config).validate_python(value)
     except pydantic.ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Input ").split(", ")[0]
         raise InputError(f"{label} {cause}, not {value!r}.") from None
-    return np.float32(value) if kind is float else value
 
 
 def _choices(kind: Any) -> tuple[Any, ...]:
@@ -143,8 +149,3 @@ def _paths(values: Mapping[str, Any]) -> list[str]:
 @functools.cache
 def _hints(cls: type) -> dict[str, Any]:
     return typing.get_type_hints(cls)
-
-
-@functools.cache
-def _adapter(kind: Any) -> "pydantic.TypeAdapter[Any]":
-    return pydantic.TypeAdapter(kind, config=pydantic.ConfigDict(arbitrary_types_allowed=True))
