@@ -200,7 +200,7 @@ def compare(name):
             began = time.perf_counter()
             run()
             rates[label] = max(rates[label], SLOTS * STEPS / (time.perf_counter() - began))
-    row = [name, f"{rates['ours'] / 1e6:.1f}"]
+    row = [name.removeprefix("__main__."), f"{rates['ours'] / 1e6:.1f}"]
     if PEERS[name]:
         peer = max(PEERS[name], key=rates.get)
         row += [f"{peer} {rates[peer] / 1e6:.2f}", f"{rates['ours'] / rates[peer]:.1f}×"]

@@ -191,7 +191,7 @@ def throughput(rounds):
     print(f"CartPole's own products alone: {ceiling / 1e3:.0f}k steps/s\n")
     print("| Work | Ours, k steps/s | rejax | Ratio | Of the matrix rate | Compile s |")
     print("|---|---|---|---|---|---|")
-    for task, seeds, updates in [("cartpole", 1, 40), ("cartpole", 8, 8), ("breakout", 1, 16)]:
+    for task, seeds, updates in [("cartpole", 1, 40), ("cartpole", 8, 16), ("breakout", 1, 16)]:
         sides = {"ours": (our_rate, CORES), "jit": (rejax_rate, 1)}
         # rejax cannot split a run, but a user can spread its seeds over the cores by hand.
         if CORES > 1 and seeds % CORES == 0:

@@ -1,15 +1,18 @@
 """`train` and `sweep`: every program of an experiment, in turn."""
 
 import contextlib
+import dataclasses
 import functools
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 
 from jaxrl_agents.algorithms.agent import Agent
 from jaxrl_agents.algorithms.presets import find_preset
@@ -59,6 +62,10 @@ def train(
         raise InputError(f"train takes an agent and an environment, not {agent!r} and {env!r}.")
     agent, env, cls = configure(agent, {}), configure(env, {}), type(agent)
     env.validate()
+    for owner in (agent, env.unwrapped):
+        for field in dataclasses.fields(owner):
+            if isinstance(field.default, float) and np.ndim(getattr(owner, field.name)):
+                raise InputError(f"{field.name} must be one number. For several, sweep a `grid`.")
     budget = default_steps([cls], env) if steps is None else convert("steps", steps, int)
     task = Task(_short(ENVS.name_of(type(env.unwrapped))), env, budget)
     preset = find_preset(cls, env)
@@ -111,7 +118,10 @@ def _with_report(result: Result) -> Result:
         from jaxrl_agents.report.comparison import load_comparison
         from jaxrl_agents.report.page import write_page  # Matplotlib is slow to import.
 
-        write_page(load_comparison([result.path]), RunFolder(result.path).report)
+        try:
+            write_page(load_comparison([result.path]), RunFolder(result.path).report)
+        except InputError as error:  # A run that diverged must not cost the caller the others.
+            warnings.warn(f"No report was written. {error}", stacklevel=3)
     return result
 
 

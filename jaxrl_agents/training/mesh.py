@@ -10,8 +10,9 @@ from jax.sharding import Mesh
 
 RUNS, ENVS = "runs", "envs"
 
-# Splitting a run's environments costs about this share of the run's time on one device.
-_SPLIT_COST = 0.2
+# Each halving of a run's environments costs about this share of the run's time on one device.
+# The figure for accelerators is a guess.
+_CPU_SPLIT_COST, _SPLIT_COST = 0.2, 0.01
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,10 @@ class Layout:
 
 def choose_layout(runs: int, devices: int, can_shard: Callable[[int], bool]) -> Layout:
     """The layout in which `runs` runs should finish soonest."""
+    split_cost = _CPU_SPLIT_COST if jax.default_backend() == "cpu" else _SPLIT_COST
 
     def cost(envs: int) -> float:
-        return math.ceil(runs / (devices // envs)) * (1 / envs + _SPLIT_COST * (envs > 1))
+        return math.ceil(runs / (devices // envs)) * (1 / envs + split_cost * math.log2(envs))
 
     envs = min(filter(can_shard, range(1, devices + 1)), key=cost)
     rounds = math.ceil(runs / (devices // envs))

@@ -9,6 +9,7 @@ from chex import assert_tree_all_finite, assert_trees_all_close
 
 import jaxrl_agents as rl
 import jaxrl_envs as envs
+from jaxrl_agents.algorithms import minibatches
 from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_agents.networks.layout import Inputs
 from jaxrl_agents.training.compilation import unoptimized
@@ -192,3 +193,14 @@ def test_presets_serve_subclasses_and_wrapped_environments():
     tuned = RatioProbe.preset(wrapped, epochs=3)
     assert type(tuned) is RatioProbe and tuned.epochs == 3
     assert tuned.minibatches == rl.PPO.preset(env).minibatches != rl.PPO().minibatches
+
+
+def test_a_minibatch_in_pieces_has_the_gradient_of_the_whole(monkeypatch):
+    env, probe = envs.make("cartpole"), type("Probe", (rl.PPO,), {"optimizer": keep_gradients})
+    agent = probe.preset(env, **{**TINY, "rollout_steps": 256})
+    in_pieces = run_updates(agent, env, 1)
+    assert minibatches.piece_size(1024, in_pieces[0].shared.policy.params) == 256
+    monkeypatch.setattr(minibatches, "_SMALL_NETWORK", 0)
+    whole = run_updates(agent, env, 1)
+    pair = ((state.shared.optimizer, metrics) for state, metrics in (in_pieces, whole))
+    assert_trees_all_close(*pair, rtol=1e-3, atol=1e-5)

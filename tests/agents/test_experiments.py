@@ -198,3 +198,8 @@ def test_a_new_environment_version_is_a_different_experiment(monkeypatch):
     assert list(record.differences(before, identity())) == [
         "env_versions.cartpole is 1 there and 2 here"
     ]
+
+
+def test_an_array_of_hyperparameters_points_to_grids():
+    with pytest.raises(envs.InputError, match="learning_rate must be one number"):
+        rl.train(rl.PPO(learning_rate=jax.numpy.ones(3)), envs.make("cartpole"))

@@ -94,6 +94,7 @@ def convert(label: str, value: Any, kind: Any) -> Any:
             return value
         raise unknown(f"value for {label}:", value, map(str, choices))
     if kind == tuple[int, ...]:
+        value = value.split(",") if isinstance(value, str) else value
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(convert(label, item, int) for item in items)
     if kind in (int, float) and isinstance(value, bool | np.bool_):
