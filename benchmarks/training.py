@@ -144,7 +144,10 @@ def rejax_solve(seed):
     solved = []
 
     def score(agent, state, key):
-        act = agent.make_act(state)
+        def act(obs, _):  # Greedy like ours. rejax's own evaluation samples, which solves later.
+            obs = agent.normalize_obs(state.obs_rms_state, obs)[None]
+            return agent.actor.apply(state.actor_ts.params, obs, method="_action_dist").mode()[0]
+
         returns = evaluate(act, key, agent.env, agent.env_params, EPISODES, 500)[1]
         jax.debug.callback(lambda x: x >= SOLVED and solved.append(time.time()), returns.mean())
         return ()

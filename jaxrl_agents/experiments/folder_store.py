@@ -26,7 +26,7 @@ from jaxrl_agents.training.trainer import Trainer, episode_scores
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Policy, RandomPolicy
 
-_RANDOM_EPISODES = 256
+_RANDOM_EPISODES = 2048
 
 
 class FolderStore(Store):
