@@ -31,6 +31,9 @@ class Discrete(Space):
 
     n: int = struct.field(pytree_node=False)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "n", int(self.n))
+
     @property
     def shape(self) -> tuple[int, ...]:
         return ()
@@ -59,7 +62,10 @@ class Box(Space):
 
     def __post_init__(self) -> None:
         # One spelling, so that equal boxes compare and save as equal.
-        object.__setattr__(self, "shape", tuple(self.shape))
+        object.__setattr__(self, "shape", tuple(map(int, self.shape)))
+        for name in ("low", "high"):
+            if isinstance(bound := getattr(self, name), list | tuple):
+                object.__setattr__(self, name, np.array(bound, np.float32))
         object.__setattr__(self, "dtype", np.dtype(self.dtype).name)
 
     def sample(self, key: Array) -> Array:

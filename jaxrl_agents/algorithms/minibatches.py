@@ -29,7 +29,7 @@ def deal(key: Array, units: int, epochs: int, minibatches: int, shard: ArrayLike
 
 
 def piece_size(samples: int, params: Any) -> int:
-    """How many of a minibatch's samples to differentiate at once. It affects speed only."""
+    """How many of a minibatch's samples to differentiate at once."""
     small = sum(x.size for x in jax.tree.leaves(params)) <= _SMALL_NETWORK
     if not small or jax.default_backend() != "cpu":
         return samples

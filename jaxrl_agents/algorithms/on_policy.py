@@ -87,7 +87,11 @@ class OnPolicyAgent(Agent):
     def loss(
         self, params: Any, prediction: Prediction, batch: Batch, run: Run
     ) -> tuple[Array, Metrics]:
-        """The loss on one minibatch, given the network's `prediction` for it under `params`."""
+        """The loss on `batch`, given the network's `prediction` for it under `params`.
+
+        The loss and metrics must be means over samples, because a minibatch may arrive in equal
+        parts: one for each device, and on a CPU in pieces that fit the cache.
+        """
         raise NotImplementedError
 
     def explore(self, distribution: Any, mask: Array | None, run: Run) -> Any:
@@ -108,6 +112,8 @@ class OnPolicyAgent(Agent):
 
     def validate(self, env: Env) -> None:
         self.model(env)
+        if env.kind == "game" and self.rollout_steps < env.num_agents:
+            raise InputError(f"rollout_steps must cover a round of {env.num_agents} moves.")
         if not self.can_shard(env, 1):
             batch = f"num_envs × rollout_steps = {self.num_envs} × {self.rollout_steps}"
             if self._recurrent:

@@ -9,6 +9,7 @@ import yaml
 
 from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_envs.core.env import Env
+from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.registry import ENVS
 
 
@@ -22,6 +23,8 @@ class Preset:
 
 def find_preset(algorithm: type, env: Env) -> Preset | None:
     """The preset of the nearest registered algorithm and environment, if there is one."""
+    if not isinstance(env, Env):
+        raise InputError(f"A preset needs an environment from `make`, not {env!r}.")
     tasks = _presets().get(ALGORITHMS.nearest(algorithm), {})
     if (entry := tasks.get(ENVS.nearest(type(env.unwrapped)))) is None:
         return None

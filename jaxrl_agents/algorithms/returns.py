@@ -42,23 +42,28 @@ def lambda_returns(steps: Rewards, discount: ArrayLike, decay: ArrayLike) -> tup
     Returns:
         The returns, and whether each is known. In a game, a cut leaves the transitions of the
         waiting players open. Their return is then their own value, on which earlier ones build.
+        Moves in the rollout's last round count as open even if they ended the game: keeping only
+        those would favour endings.
     """
     chex.assert_equal_shape_prefix(jax.tree.leaves(steps), steps.reward.ndim - 1)
 
     def earlier(
-        carry: tuple[Array, Array, Array], step: Rewards
+        carry: tuple[Array, Array, Array], inputs: tuple[Rewards, Array]
     ) -> tuple[tuple[Array, Array, Array], tuple[Array, Array]]:
-        ahead, earned, known = carry
+        (ahead, earned, known), (step, in_time) = carry, inputs
         decides, has_final = (True if x is None else x for x in (step.decides, step.has_final))
         ahead = jnp.where(step.cut, jnp.where(step.terminated, 0.0, step.final_value), ahead)
         earned = jnp.where(step.cut, 0.0, earned) + step.reward
         known = jnp.where(step.cut, step.terminated | has_final, known)
-        target = jnp.where(known, earned + discount * ahead, step.value)
+        counts = known & in_time
+        target = jnp.where(counts, earned + discount * ahead, step.value)
         ahead = jnp.where(decides, step.value + decay * (target - step.value), ahead)
-        return (ahead, jnp.where(decides, 0.0, earned), known | decides), (target, known)
+        return (ahead, jnp.where(decides, 0.0, earned), known | decides), (target, counts)
 
-    zero = jnp.zeros_like(steps.reward[0])
-    return jax.lax.scan(earlier, (zero, zero, zero.astype(bool)), steps, reverse=True)[1]
+    length, turns = len(steps.reward), 1 if steps.decides is None else steps.reward.shape[-1]
+    in_time, zero = jnp.arange(length) <= length - turns, jnp.zeros_like(steps.reward[0])
+    start = (zero, zero, zero.astype(bool))
+    return jax.lax.scan(earlier, start, (steps, in_time), reverse=True)[1]
 
 
 def scale_rewards(

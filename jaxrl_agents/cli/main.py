@@ -119,11 +119,12 @@ def play(
     env: EnvArgument,
     out: Annotated[Path, typer.Option(metavar="FILE.gif", help="Where the recording goes.")],
     seed: SeedOption = 0,
+    as_json: JsonOption = False,
 ) -> None:
     """Record one episode. In a game, the policy takes every seat."""
     from jaxrl_agents.cli import playing
 
-    playing.play(policy, env, seed, out)
+    playing.play(policy, env, seed, out, as_json)
 
 
 def main() -> None:

@@ -46,7 +46,7 @@ def evaluate(
         print(f"  {name:<{max(map(len, means))}}  {mean:.6g}")
 
 
-def play(policy: str, task: str, seed: int, out: Path) -> None:
+def play(policy: str, task: str, seed: int, out: Path, as_json: bool) -> None:
     import imageio.v3 as imageio
 
     if out.suffix.lower() != ".gif":
@@ -62,5 +62,9 @@ def play(policy: str, task: str, seed: int, out: Path) -> None:
     milliseconds = [int(np.clip(5000 / length, 30, 600))] * length + [1500]
     with write_whole(out) as file:
         imageio.imwrite(file, frames, extension=".gif", duration=milliseconds, loop=0)
+    total = episode.reward.sum(0, float)
+    if as_json:
+        print(json.dumps({"return": total.tolist(), "length": length}))
+        return
     cut = f", cut off at {MAX_FRAMES:,}" if length == MAX_FRAMES < env.max_steps else ""
-    print(f"{out}: {length} steps{cut}, return {np.round(episode.reward.sum(0, float), 3)}")
+    print(f"{out}: {length} steps{cut}, return {np.round(total, 3)}")

@@ -6,14 +6,13 @@ from pathlib import Path
 from jaxrl_agents.experiments.loading import policy_files
 from jaxrl_agents.experiments.policy_file import read_policy, read_run
 from jaxrl_agents.experiments.result import only_run, select_runs
+from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_agents.storage.syntax import split_settings
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.errors import unknown
 from jaxrl_envs.core.policy import Policy
 from jaxrl_envs.core.registry import CONTROLLERS, controller
 from jaxrl_envs.core.settings import convert
-
-_FILTERS = ("algorithm", "task", "seed")
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,8 @@ def find_policies(text: str, env: Env, task: str, *, every_seed: bool) -> list[N
     if not Path(name).exists():
         raise unknown("controller, file or folder", name, CONTROLLERS.names())
     filters = {k.strip(): v.strip() for k, _, v in (a.partition("=") for a in assignments)}
-    for key in filters.keys() - set(_FILTERS):
-        raise unknown("way to narrow a run folder", key, _FILTERS)
+    for key in filters.keys() - set(RUN_COLUMNS):
+        raise unknown("way to narrow a run folder", key, RUN_COLUMNS)
 
     files = policy_files(Path(name))
     if any(run[1] == task for run in files):

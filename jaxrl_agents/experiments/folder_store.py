@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,8 @@ from jaxrl_agents.experiments.result import RunKey
 from jaxrl_agents.experiments.spec import Experiment, Group
 from jaxrl_agents.experiments.store import Store
 from jaxrl_agents.storage.files import write_whole
-from jaxrl_agents.storage.folder import RunFolder
-from jaxrl_agents.storage.tables import RUN_COLUMNS, SCORE_COLUMNS, read_table, write_table
+from jaxrl_agents.storage.folder import RUN_COLUMNS, RunFolder
+from jaxrl_agents.storage.tables import SCORE_COLUMNS, read_table, write_table
 from jaxrl_agents.training.checkpoints import restore_checkpoint, save_checkpoint
 from jaxrl_agents.training.evaluation import evaluate
 from jaxrl_agents.training.mesh import Layout
@@ -37,10 +38,13 @@ class FolderStore(Store):
         self.path, self._folder, self._experiment = path, RunFolder(path), experiment
         self._document = record.describe(experiment)
         self._classes = record.user_classes(experiment)
+        nearest = next(place for place in (path, *path.parents) if place.exists())
         if self._folder.experiment.exists():
             self._reopen(self._folder.read_experiment())
-        elif blocker := next((p for p in (path, *path.parents) if p.is_file()), None):
-            raise InputError(f"{blocker} is a file, so {path} cannot be a run folder.")
+        elif nearest.is_file():
+            raise InputError(f"{nearest} is a file, so {path} cannot be a run folder.")
+        elif not os.access(nearest, os.W_OK):
+            raise InputError(f"Cannot write in {nearest}, so {path} cannot be a run folder.")
         elif path.exists() and any(path.glob("[!.]*")):
             raise InputError(f"{path} holds other files. Choose a new or empty folder.")
 

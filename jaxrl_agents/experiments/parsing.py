@@ -26,6 +26,8 @@ _TASK_KEYS = ["env", "settings", "wrappers", "grid", "steps", "score", "algorith
 
 def parse_experiment(document: Mapping[str, Any], init: Policy | None = None) -> Experiment:
     _check_keys("experiment setting", document, _TOP_KEYS)
+    if _mapping("record", document.get("record")).get("init"):
+        raise InputError("This run started from a policy. Repeat its `train` command with --init.")
     algorithms = _labelled(document, "algorithms")
     cells: list[Cell] = []
     for label, entry in _labelled(document, "envs").items():

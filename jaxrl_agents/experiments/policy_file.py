@@ -18,6 +18,7 @@ from jaxrl_agents.networks.settings import Network
 from jaxrl_agents.storage.files import write_whole
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Policy
+from jaxrl_envs.core.registry import import_path
 from jaxrl_envs.core.settings import settings_of
 from jaxrl_envs.spaces import Box, Dict, Discrete
 
@@ -120,5 +121,4 @@ def _outline(node: Any, name: str, arrays: dict[str, Any]) -> Any:
 
 
 def _class_name(cls: type) -> str:
-    path = f"{cls.__module__}.{cls.__qualname__}"
-    return next((name for name, known in _CLASSES.items() if known is cls), path)
+    return next((name for name, known in _CLASSES.items() if known is cls), import_path(cls))

@@ -3,8 +3,11 @@
 import dataclasses
 import hashlib
 import inspect
+import re
 from collections.abc import Iterator, Mapping
 from importlib import metadata
+from pathlib import PurePath
+from types import CodeType
 from typing import Any
 
 import jax
@@ -14,7 +17,8 @@ from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_agents.experiments.spec import Experiment, Task
 from jaxrl_agents.storage.folder import FORMAT
 from jaxrl_envs.core.env import Env
-from jaxrl_envs.core.registry import ENVS, WRAPPERS
+from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.registry import ENVS, WRAPPERS, import_path
 from jaxrl_envs.core.settings import settings_of
 from jaxrl_envs.wrappers import Wrapper
 
@@ -41,7 +45,7 @@ def describe(experiment: Experiment) -> dict[str, Any]:
         "record": {
             "packages": {name: metadata.version(name) for name in _PACKAGES},
             "env_versions": {task.name: task.env.version for task in tasks},
-            "classes": {_path(cls): _source_hash(cls) for cls in user_classes(experiment)},
+            "classes": {import_path(cls): _code_hash(cls) for cls in user_classes(experiment)},
             "init": None if experiment.init is None else _hash(experiment.init),
             "score_ranges": {task.name: _score_range(task) for task in tasks},
             "untuned": [list(cell.key) for cell in cells if not cell.tuned],
@@ -52,7 +56,7 @@ def describe(experiment: Experiment) -> dict[str, Any]:
 def user_classes(experiment: Experiment) -> list[type]:
     """The classes in an experiment that are not ours."""
     owners = [part for cell in experiment.cells for part in (cell.agent, cell.task.env)]
-    return sorted({cls for owner in owners for cls in _user_classes(owner)}, key=_path)
+    return sorted({cls for owner in owners for cls in _user_classes(owner)}, key=import_path)
 
 
 def identity(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,8 +104,12 @@ def _score_range(task: Task) -> Any:
 
 def _plain(value: Any) -> Any:
     """Settings as YAML's own types. Large arrays stand as their hash."""
-    if isinstance(value, type) or inspect.isroutine(value):
-        return _path(value)
+    if isinstance(value, type):
+        return import_path(value)
+    if inspect.isfunction(value):
+        return f"{import_path(value)} {_code_hash(value)}"
+    if isinstance(value, PurePath):
+        return str(value)
     if dataclasses.is_dataclass(value):
         return _plain(settings_of(value))
     if isinstance(value, Mapping):
@@ -114,7 +122,11 @@ def _plain(value: Any) -> Any:
             return [_plain(row) for row in array] if array.size <= 64 else _hash(array)
         # The shortest decimal that gives this float32, so that 0.1 reads as 0.1.
         return float(str(array)) if array.dtype.kind == "f" else array.item()
-    return value if isinstance(value, str | int | float | None) else _path(type(value))
+    if type(value) in (str, int, float, bool, type(None)):
+        return value
+    if " at 0x" in repr(value):
+        raise InputError(f"A run folder cannot record the setting {value!r}. Make it a dataclass.")
+    return repr(value)
 
 
 def _user_classes(owner: Any) -> Iterator[type]:
@@ -127,15 +139,24 @@ def _user_classes(owner: Any) -> Iterator[type]:
             yield from _user_classes(value)
 
 
-def _path(named: Any) -> str:
-    return f"{named.__module__}.{named.__qualname__}"
-
-
-def _source_hash(cls: type) -> str | None:
+def _code_hash(owner: Any) -> str:
     try:
-        return _hash(np.frombuffer(inspect.getsource(cls).encode(), np.uint8))
+        text = inspect.getsource(owner)
     except (OSError, TypeError):  # A class typed into a notebook has no file.
-        return None
+        text = repr(_fingerprint(owner))
+    return _hash(np.frombuffer(text.encode(), np.uint8))
+
+
+def _fingerprint(part: Any) -> Any:
+    """The bytecode and constants of a class or function, without where they were typed."""
+    if isinstance(part, type):
+        public = [name for name in vars(part) if name == "__call__" or not name.startswith("__")]
+        return [(name, _fingerprint(vars(part)[name])) for name in public]
+    if isinstance(part, CodeType):
+        return part.co_code, part.co_names, [_fingerprint(x) for x in part.co_consts]
+    if inspect.isfunction(function := inspect.unwrap(getattr(part, "fget", part))):
+        return _fingerprint(function.__code__)
+    return re.sub(r" at 0x\w+", "", repr(part))
 
 
 def _hash(tree: Any) -> str:

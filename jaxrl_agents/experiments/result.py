@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Policy
 
@@ -15,7 +16,6 @@ RunKey: TypeAlias = tuple[str, str, int]
 """Algorithm, task and seed."""
 
 Row: TypeAlias = dict[str, Any]
-_KEY_NAMES = ("algorithm", "task", "seed")
 
 
 class Result:
@@ -55,7 +55,7 @@ def table(rows: Sequence[Row], columns: Sequence[str] = ()) -> "pd.DataFrame":
     """Rows under their run and step, then `columns`, then whatever else any of them has."""
     import pandas as pd  # Training itself does not need it.
 
-    first = [*_KEY_NAMES, "step", *columns]
+    first = [*RUN_COLUMNS, "step", *columns]
     others = sorted({name for row in rows for name in row}.difference(first))
     return pd.DataFrame(list(rows), columns=first + others)
 
@@ -68,7 +68,7 @@ def select_runs(
     for i, wanted in enumerate((algorithm, task, seed)):
         narrowed = [run for run in matches if wanted is None or run[i] == wanted]
         if not narrowed:
-            raise InputError(f"No run has {_KEY_NAMES[i]} {wanted!r}. {_choices(matches, i)}")
+            raise InputError(f"No run has {RUN_COLUMNS[i]} {wanted!r}. {_choices(matches, i)}")
         matches = narrowed
     return matches
 
@@ -84,4 +84,4 @@ def only_run(runs: Sequence[RunKey], *, any_seed: bool = False) -> RunKey:
 
 def _choices(runs: Sequence[RunKey], i: int) -> str:
     values = dict.fromkeys(str(run[i]) for run in runs)
-    return f"Choices for {_KEY_NAMES[i]}: {', '.join(values)}."
+    return f"Choices for {RUN_COLUMNS[i]}: {', '.join(values)}."

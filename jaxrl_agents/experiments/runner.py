@@ -69,7 +69,9 @@ def train(
     budget = default_steps([cls], env) if steps is None else convert("steps", steps, int)
     task = Task(_short(ENVS.name_of(type(env.unwrapped))), env, budget)
     preset = find_preset(cls, env)
-    tuned = preset is not None and configure(agent, preset.settings) == agent
+    # As on the command line, a preset with some of its settings changed still counts.
+    settings = preset.settings if preset else {}
+    tuned = any(configure(agent, {name: settings[name]}) == agent for name in settings)
     experiment = Experiment(
         [Cell(_short(ALGORITHMS.name_of(cls)), agent, task, tuned)],
         spec.parse_seeds(seeds),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jaxrl_agents.experiments.result import Result, Row, RunKey
 from jaxrl_agents.experiments.spec import Experiment, Group
+from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_agents.training.mesh import Layout
 from jaxrl_agents.training.trainer import Trainer
 from jaxrl_envs.core.policy import Policy
@@ -31,7 +32,7 @@ class Store:
     def save(self, group: Group, trainer: Trainer) -> None:
         history, steps = trainer.history, group.job.eval_steps
         for i, run in enumerate(group.runs):
-            key = dict(zip(("algorithm", "task", "seed"), run, strict=True))
+            key = dict(zip(RUN_COLUMNS, run, strict=True))
             self._scores[run] = [
                 {**key, "step": step, "score": scores[i]}
                 for step, scores in zip(steps, history.scores, strict=False)

@@ -45,6 +45,10 @@ class Categorical(struct.PyTreeNode):
     def entropy(self) -> Array:
         return -jnp.sum(self.probs * jax.nn.log_softmax(self.logits), axis=-1)
 
+    def kl_divergence(self, other: "Categorical") -> Array:
+        log_ratio = jax.nn.log_softmax(self.logits) - jax.nn.log_softmax(other.logits)
+        return jnp.sum(self.probs * log_ratio, axis=-1)
+
 
 def at_action(values: Array, action: Array) -> Array:
     """`values[..., action]` as a masked sum, whose gradient needs no scatter."""

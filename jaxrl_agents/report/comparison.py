@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from jaxrl_agents.stats import Estimate, aggregate
-from jaxrl_agents.storage.folder import RunFolder
-from jaxrl_agents.storage.tables import RUN_COLUMNS, SCORE_COLUMNS, read_table
+from jaxrl_agents.storage.folder import RUN_COLUMNS, RunFolder
+from jaxrl_agents.storage.tables import SCORE_COLUMNS, read_table
 from jaxrl_envs.core.errors import InputError
 
 RESAMPLES = 10_000
@@ -119,13 +119,13 @@ def load_comparison(paths: Sequence[Path]) -> Comparison:
     """Merges run folders and CSV files with the columns of `scores.csv`."""
     tables = [read_table(RunFolder(p).scores if p.is_dir() else p, SCORE_COLUMNS) for p in paths]
     scores = pd.concat([table[SCORE_COLUMNS] for table in tables], ignore_index=True)
-    _check(scores)
     folders = [RunFolder(path) for path in paths if RunFolder(path).experiment.is_file()]
     logs = [read_table(f.metrics, [*RUN_COLUMNS, "step"]) for f in folders if f.metrics.exists()]
     comparison = Comparison(scores, pd.concat(logs) if logs else pd.DataFrame())
     definitions: dict[str, Any] = {}
     for folder in folders:
         _add_folder(comparison, folder, definitions)
+    _check(scores)
     return comparison
 
 
@@ -136,9 +136,14 @@ def _add_folder(comparison: Comparison, folder: RunFolder, definitions: dict[str
     for task, entry in document["envs"].items():
         definition = {key: entry[key] for key in ("env", "settings", "wrappers", "score")}
         definition["version"] = record["env_versions"][task]
-        first = definitions.setdefault(task, definition)
-        if changed := [key for key in first if first[key] != definition[key]]:
-            raise InputError(f"The task {task!r} differs in its {changed[0]} in {folder.path}.")
+        cells = {f"{label} on {task}": agent for label, agent in entry["algorithms"].items()}
+        for name, settings in {f"The task {task}": definition, **cells}.items():
+            first = definitions.setdefault(name, settings)
+            if changed := [key for key in first if first[key] != settings.get(key)]:
+                raise InputError(
+                    f"{name} has another {changed[0]} in {folder.path}. "
+                    f"To compare the two, give them different labels in an experiment file."
+                )
         comparison.score_names[task] = entry["score"]
         if score_range := record["score_ranges"][task]:
             comparison.ranges[task] = tuple(score_range)

@@ -17,7 +17,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from jaxrl_agents.report.comparison import Comparison
 from jaxrl_agents.report.summary import STATISTICS
 from jaxrl_agents.stats import aggregate
-from jaxrl_agents.storage.tables import RUN_COLUMNS
+from jaxrl_agents.storage.folder import RUN_COLUMNS
 
 # Okabe and Ito's colours, which stay distinct to colour-blind readers.
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

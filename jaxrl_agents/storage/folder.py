@@ -9,6 +9,7 @@ from jaxrl_agents.storage.syntax import read_yaml
 from jaxrl_envs.core.errors import InputError
 
 FORMAT = 1
+RUN_COLUMNS = ["algorithm", "task", "seed"]
 
 
 @dataclass(frozen=True)

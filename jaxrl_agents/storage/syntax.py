@@ -57,5 +57,11 @@ def split_settings(text: str) -> tuple[str, list[str]]:
     found = re.fullmatch(r"(.+?):(\s*[\w.]+\s*=.*)", text)
     if found is None:
         return text, []
-    # A comma inside brackets belongs to the value.
-    return found[1], re.split(r",(?![^\[]*\])", found[2])
+    assignments: list[str] = []
+    for part in found[2].split(","):
+        # A comma inside brackets belongs to the value.
+        if assignments and assignments[-1].count("[") > assignments[-1].count("]"):
+            assignments[-1] += f",{part}"
+        else:
+            assignments.append(part)
+    return found[1], assignments

@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from jaxrl_agents.storage.files import write_whole
+from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_envs.core.errors import InputError
 
-RUN_COLUMNS = ["algorithm", "task", "seed"]
 SCORE_COLUMNS = [*RUN_COLUMNS, "step", "score"]
 _LABELS = ("algorithm", "task")
 # A spreadsheet would run such a label as a formula, unless an apostrophe leads it.
@@ -33,12 +33,13 @@ def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
     The header may be in any case, below a title, and separated by commas, semicolons or tabs.
     """
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        table = _cells(path, path.read_text(encoding="utf-8-sig"), required)
+    except csv.Error as error:
+        raise InputError(f"{path} is not a CSV file: {error}.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    table = _cells(path, text, required)
     for name in table:
         if name in _LABELS:
             table[name] = table[name].str.replace("^'" + _FORMULA[1:], r"\1", regex=True)
@@ -64,7 +65,8 @@ def _cells(path: Path, text: str, required: Sequence[str]) -> pd.DataFrame:
     for separator in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         for row in itertools.islice(reader, 20):
-            header = [cell.strip().lower() for cell in row]
+            names = [cell.strip() for cell in row]
+            header = [name.lower() if name.lower() in required else name for name in names]
             if not set(required) <= set(header):
                 continue
             if repeated := [name for name in required if header.count(name) > 1]:

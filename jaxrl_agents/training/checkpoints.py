@@ -6,6 +6,7 @@ from pathlib import Path
 import orbax.checkpoint as ocp
 
 from jaxrl_agents.training.trainer import History, Trainer
+from jaxrl_envs.core.errors import InputError
 
 
 def save_checkpoint(trainer: Trainer, directory: Path) -> None:
@@ -29,7 +30,13 @@ def restore_checkpoint(trainer: Trainer, directory: Path) -> None:
         wanted = ocp.args.Composite(
             state=ocp.args.StandardRestore(trainer.export_state()), history=ocp.args.JsonRestore()
         )
-        restored = manager.restore(latest, args=wanted)
+        try:
+            restored = manager.restore(latest, args=wanted)
+        except (OSError, ValueError, KeyError) as error:
+            raise InputError(
+                f"The checkpoint {directory / str(latest)} cannot be read. "
+                f"Delete it to resume from the one before."
+            ) from error
     trainer.import_state(restored.state, History(**restored.history))
 
 

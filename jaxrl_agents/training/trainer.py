@@ -8,6 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxrl_agents.algorithms.agent import AgentState
 from jaxrl_agents.training.compilation import compile_program
 from jaxrl_agents.training.mesh import Layout
 from jaxrl_agents.training.program import MAX_CHUNK, Setup, state_shardings
@@ -68,7 +69,7 @@ class Trainer:
         stacked = jax.tree.map(lambda *leaves: self._pad(np.stack(leaves)), *job.setups)
         self._setup = jax.device_put(stacked, state_shardings(layout).shared)
         self._program = compile_program(self._setup, layout, job.episodes, job.eval_steps[-1])
-        self._state = self._program.start(self._setup)
+        self._state = self._place(self._program.start(self._setup))
 
     @property
     def finished(self) -> bool:
@@ -97,12 +98,15 @@ class Trainer:
         return {
             _name(path): np.array(jax.random.key_data(x) if _is_key(x) else x)[: self._runs]
             for path, x in jax.tree.leaves_with_path(self._state)
+            if x.size  # Orbax refuses empty arrays.
         }
 
     def import_state(self, arrays: dict[str, np.ndarray], history: History) -> None:
         """Continues from `export_state`, which any layout may have written."""
 
         def restore(path: Any, like: jax.Array) -> jax.Array:
+            if not like.size:
+                return like
             value: Any = self._pad(arrays[_name(path)])
             if _is_key(like):
                 value = jax.random.wrap_key_data(value, impl=jax.random.key_impl(like))
@@ -116,7 +120,8 @@ class Trainer:
         history, began = self.history, time.perf_counter()
         total = self.job.eval_steps[-1] // self.job.steps_per_update
         counters = np.array([history.updates, count, total], np.int32)
-        self._state, metrics = self._program.advance(self._setup, self._state, *counters)
+        state, metrics = self._program.advance(self._setup, self._state, *counters)
+        self._state = self._place(state)
         for name, log in jax.device_get(metrics).items():
             # Added one update at a time, so that rounding does not depend on the chunks.
             so_far = np.array(history.sums.get(name, [0.0] * self._runs))
@@ -136,6 +141,10 @@ class Trainer:
         means = {name: [x / history.summed for x in sums] for name, sums in history.sums.items()}
         history.metrics.append(means and {**means, "seconds": [history.seconds] * self._runs})
         history.sums, history.summed = {}, 0
+
+    def _place(self, state: AgentState) -> AgentState:
+        # XLA returns empty arrays unsharded. All others are in place already.
+        return jax.device_put(state, state_shardings(self._layout))
 
     def _pad(self, x: np.ndarray) -> np.ndarray:
         return x[np.arange(self._layout.padded(self._runs)) % self._runs]

@@ -52,9 +52,12 @@ def test_from_training_to_a_recording(jaxrl, tmp_path):
     assert single["return"] == scores["score"][1]
 
     assert "Choices for seed: 0, 1" in jaxrl(f"play run {task} --out a.gif", 2)
-    jaxrl(f"play run:seed=1 {task} --out a.gif")
+    played = json.loads(jaxrl(f"play run:seed=1 {task} --out a.gif --json"))
+    assert played["return"] == played["length"]
     assert len(imageio.imread("a.gif", index=None)) > 3
 
+    jaxrl(f"train ppo {task} --steps 640 --seeds 2 {SMALL} --set clip=0.1 --out clipped")
+    assert "has another clip in clipped" in jaxrl("report run clipped", 2)
     assert "different experiment" in jaxrl(f"train pqn {task} --out run", 2)
     assert "already holds scores" in jaxrl(f"eval random {task} --out run", 2)
     assert "built for observations" in jaxrl("eval run acrobot", 2)

@@ -1,11 +1,14 @@
 import shutil
+from pathlib import Path
 
 import flax.linen as nn
 import jax
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from chex import assert_trees_all_equal
+from flax import struct
 
 import jaxrl_agents as rl
 import jaxrl_envs as envs
@@ -13,8 +16,8 @@ from jaxrl_agents.experiments import record
 from jaxrl_agents.experiments.parsing import parse_experiment
 from jaxrl_agents.experiments.policy_file import save_policy
 from jaxrl_agents.storage.files import path_name, write_whole
-from jaxrl_agents.storage.syntax import read_yaml
-from probes import TINY
+from jaxrl_agents.storage.syntax import read_yaml, split_settings
+from probes import TINY, Constant
 
 FILE = """
 steps: 6.4e2
@@ -203,3 +206,44 @@ def test_a_new_environment_version_is_a_different_experiment(monkeypatch):
 def test_an_array_of_hyperparameters_points_to_grids():
     with pytest.raises(envs.InputError, match="learning_rate must be one number"):
         rl.train(rl.PPO(learning_rate=jax.numpy.ones(3)), envs.make("cartpole"))
+
+
+NOTEBOOK = """
+class Typed(Constant):
+    data: object = struct.field(pytree_node=False, default=Path("a.txt"))
+    action_space = Discrete(np.int64(2))
+    observation_space = Box([0], [9], (1,))
+
+    def reset(self, key):
+        return jnp.zeros((0, 2))
+
+    def step(self, key, state, action):
+        return state, Outcome(jnp.float32(1), jnp.array(True), jnp.array(False))
+"""
+
+
+def test_an_edited_notebook_class_is_a_different_experiment(tmp_path):
+    def train(source, **settings):
+        names = {"Constant": Constant, "Outcome": envs.Outcome, "struct": struct, "Path": Path}
+        names |= {"np": np, "jnp": jax.numpy, **vars(envs.spaces), "__name__": "__main__"}
+        exec(source, names)
+        env = names["Typed"](**settings)
+        return rl.train(rl.PPO.preset(env, **TINY), env, steps=64, out=tmp_path, progress=False)
+
+    assert train(NOTEBOOK).scores.equals(train("\n\n" + NOTEBOOK).scores)
+    with pytest.raises(envs.InputError, match=r"classes\.__main__\.Typed is sha256"):
+        train(NOTEBOOK.replace("float32(1)", "float32(100)"))
+    with pytest.raises(envs.InputError, match=r"a\.txt there and b\.txt here"):
+        train(NOTEBOOK, data=Path("b.txt"))
+
+    (tmp_path / "scores.csv").unlink()
+    assert set(train(NOTEBOOK).scores["score"]) == {1}
+    (tmp_path / "scores.csv").unlink()
+    next(tmp_path.glob("checkpoints/*/*/*/history/metadata")).write_text("damaged")
+    with pytest.raises(envs.InputError, match="cannot be read"):
+        train(NOTEBOOK)
+
+
+def test_commas_inside_brackets_belong_to_the_value():
+    text = "runs/a:algorithm=ppo[epochs=2,network.hidden=[8, 8]],seed=1"
+    assert split_settings(text) == ("runs/a", [text[7:-7], "seed=1"])

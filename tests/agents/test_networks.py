@@ -27,6 +27,9 @@ def test_categorical_matches_distrax():
     mask[:, 2] = True
     ours = Categorical.masked(logits, mask)
     theirs = distrax.Categorical(np.where(mask, logits, -np.inf))
+    other = Categorical.masked(logits[::-1], mask)
+    expected = theirs.kl_divergence(distrax.Categorical(other.logits))
+    assert_trees_all_close(ours.kl_divergence(other), expected, atol=1e-4)
     action = ours.sample(seed=KEY)
     assert mask[np.arange(50), action].all()
     assert_trees_all_close(

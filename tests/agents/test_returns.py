@@ -9,6 +9,9 @@ from jaxrl_agents.algorithms.returns import Rewards, lambda_returns
 def forward_view(steps, t, agent, discount, decay):
     """The λ-return by its definition, as a weighted sum of n-step returns. None if unknown."""
     total, decisions, n_step = 0.0, 0, []
+    last_round = len(steps.reward) - steps.reward.shape[1] + 1
+    if t >= last_round:
+        return None
     for u in range(t, len(steps.reward)):
         total += discount**decisions * steps.reward[u, agent]
         if steps.cut[u, 0]:
@@ -20,6 +23,8 @@ def forward_view(steps, t, agent, discount, decay):
         if steps.decides[u + 1, agent]:
             decisions += 1
             n_step.append(total + discount**decisions * steps.value[u + 1, 0])
+            if u + 1 >= last_round:
+                break
     if not n_step:
         return None
     weights = [(1 - decay) * decay**n for n in range(len(n_step) - 1)]
@@ -50,10 +55,22 @@ def test_returns_match_their_definition(players, seed):
 
 
 def test_the_loser_learns_of_a_loss_that_arrives_on_the_winners_move():
-    end, zero = np.array([[False], [True]]), np.zeros((2, 1), np.float32)
-    turns = np.eye(2, dtype=bool)
-    steps = Rewards(np.float32([[0, 0], [-1, 1]]), turns, zero, end, end, zero, turns)
-    assert lambda_returns(steps, 0.5, 0.5)[0][turns].tolist() == [-1, 1]
+    end, zero = np.array([[False], [True], [True]]), np.zeros((3, 1), np.float32)
+    turns = np.eye(2, dtype=bool)[[0, 1, 0]]
+    steps = Rewards(np.float32([[0, 0], [-1, 1], [0, 0]]), turns, zero, end, end, zero, turns)
+    assert lambda_returns(steps, 0.5, 0.5)[0][turns].tolist()[:2] == [-1, 1]
+
+
+@pytest.mark.parametrize("length", [2, 5])
+def test_the_end_of_a_rollout_does_not_bias_a_game(length):
+    """Each move wins with chance ½, so the mover's value v = ½ − ½ v is ⅓."""
+    wins = np.random.default_rng(0).random((length, 50_000, 1)) < 0.5
+    turns = np.eye(2, dtype=bool)[np.arange(length + 1) % 2, None].repeat(50_000, axis=1)
+    value, last = np.full(wins.shape, 1 / 3, np.float32), np.arange(length) == length - 1
+    reward, cut = np.float32(wins * np.where(turns[:-1], 1, -1)), wins | last[:, None, None]
+    steps = Rewards(reward, turns[:-1], value, cut, wins, value, turns[1:])
+    returns, known = jax.device_get(lambda_returns(steps, 1.0, 0.9))
+    assert returns[known & turns[:-1]].mean() == pytest.approx(1 / 3, abs=0.015)
 
 
 def test_every_epoch_uses_every_unit_once_on_any_number_of_devices():

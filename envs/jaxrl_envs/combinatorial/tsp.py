@@ -100,7 +100,8 @@ class TSP(Env):
 
         def distance_from(other: Array) -> Array:
             x, y = state.coordinates[city] - state.coordinates[other]
-            return jnp.sqrt(x * x + y * y)
+            apart = (x != 0) | (y != 0)  # The root has no gradient at 0.
+            return jnp.where(apart, jnp.sqrt(jnp.where(apart, x * x + y * y, 1.0)), 0.0)
 
         cost = distance_from(previous) + jnp.where(closes, distance_from(first), 0)
         cost = jnp.where(legal, cost, math.sqrt(2) * (n - jnp.maximum(state.time - 1, 0)))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-INK, GREY, BLUE, ORANGE, GREEN = "#222222", "#b8b8b8", "#0072b2", "#e69f00", "#009e73"
+INK, GREY, BLUE, ORANGE = "#222222", "#b8b8b8", "#0072b2", "#e69f00"
 
 # Drawing large and shrinking smooths the edges.
 _OVERSAMPLE = 3

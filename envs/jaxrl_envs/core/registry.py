@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from jaxrl_envs.core.policy import Policy
 
 
+def import_path(named: Any) -> str:
+    """`module.Name` for a class or function."""
+    return f"{named.__module__}.{named.__qualname__}"
+
+
 class Registry:
     """Classes by name, imported on first use. A user's own class goes by `module.Class`."""
 
@@ -34,7 +39,7 @@ class Registry:
 
     def name_of(self, cls: type) -> str:
         """The registered name of exactly this class, or else its import path."""
-        path = f"{cls.__module__}.{cls.__qualname__}"
+        path = import_path(cls)
         return next((name for name, known in self._paths.items() if known == path), path)
 
     def nearest(self, cls: type) -> str | None:

@@ -72,6 +72,8 @@ def configure(base: Any, changes: Mapping[str, Any]) -> Any:
         label = f"{cls.__name__} setting {name!r}"
         if values[name] is dataclasses.MISSING:
             raise InputError(f"{label} is required.")
+        if _hints(cls)[name] is float and "doc" in field.metadata and type(field.default) is int:
+            raise InputError(f"{label} needs the default {field.default}.0 to be a pytree leaf.")
         if dataclasses.is_dataclass(field.default) and isinstance(values[name], Mapping):
             values[name] = configure(field.default, values[name])
         values[name] = convert(label, values[name], _hints(cls)[name])
