@@ -2,6 +2,17 @@
 # They were tuned on seeds from 100 up. The scores in baselines/ are from seeds 0 to 4.
 ppo:
   acrobot: {steps: 500_000, learning_rate: 0.003}
+  breakout:
+    steps: 10_000_000
+    num_envs: 128
+    rollout_steps: 32
+    epochs: 1
+    minibatches: 8
+    learning_rate: 0.003
+    trace_decay: 0.8
+    value_weight: 10
+    entropy_weight: 0.12
+    network: {encoder: mlp, hidden: [128, 128], activation: relu, layer_norm: true, shared: true}
   cartpole: {steps: 200_000, learning_rate: 0.003}
   mountain_car_continuous: {steps: 300_000, entropy_weight: 0}
   mpe_spread:

@@ -1,0 +1,264 @@
+format: 1
+seeds:
+- 0
+- 1
+- 2
+- 3
+- 4
+eval:
+  episodes: 64
+  points: 10
+  steps: []
+env_shards: null
+algorithms:
+  ppo:
+    algorithm: ppo
+  pqn:
+    algorithm: pqn
+envs:
+  cartpole:
+    env: cartpole
+    settings:
+      gravity: 9.8
+      cart_mass: 1.0
+      pole_mass: 0.1
+      half_length: 0.5
+      force: 10.0
+      dt: 0.02
+      max_position: 2.4
+      max_angle: 0.20943952
+      max_steps: 500
+    wrappers: []
+    steps: 300000
+    score: return
+    algorithms:
+      ppo:
+        num_envs: 32
+        rollout_steps: 64
+        epochs: 4
+        minibatches: 4
+        learning_rate: 0.003
+        anneal: 1.0
+        max_grad_norm: 0.5
+        discount: 0.99
+        trace_decay: 0.95
+        normalize_observations: true
+        normalize_rewards: true
+        network:
+          encoder: auto
+          hidden:
+          - 64
+          - 64
+          channels:
+          - 16
+          activation: tanh
+          layer_norm: false
+          memory: none
+          memory_size: 64
+          head: auto
+          shared: false
+        clip: 0.2
+        value_weight: 0.5
+        entropy_weight: 0.01
+        greedy: true
+      pqn:
+        num_envs: 32
+        rollout_steps: 32
+        epochs: 4
+        minibatches: 4
+        learning_rate: 0.003
+        anneal: 1.0
+        max_grad_norm: 10.0
+        discount: 0.99
+        trace_decay: 0.8
+        normalize_observations: true
+        normalize_rewards: true
+        network:
+          encoder: auto
+          hidden:
+          - 64
+          - 64
+          channels:
+          - 16
+          activation: relu
+          layer_norm: true
+          memory: none
+          memory_size: 64
+          head: auto
+          shared: false
+        epsilon_start: 1.0
+        epsilon_end: 0.05
+        epsilon_fraction: 0.2
+  tic_tac_toe:
+    env: tic_tac_toe
+    settings: {}
+    wrappers: []
+    steps: 300000
+    score: return
+    algorithms:
+      ppo:
+        num_envs: 64
+        rollout_steps: 32
+        epochs: 4
+        minibatches: 4
+        learning_rate: 0.003
+        anneal: 1.0
+        max_grad_norm: 0.5
+        discount: 0.99
+        trace_decay: 0.95
+        normalize_observations: true
+        normalize_rewards: true
+        network:
+          encoder: auto
+          hidden:
+          - 64
+          - 64
+          channels:
+          - 16
+          activation: tanh
+          layer_norm: false
+          memory: none
+          memory_size: 64
+          head: auto
+          shared: false
+        clip: 0.2
+        value_weight: 0.5
+        entropy_weight: 0.1
+        greedy: true
+      pqn:
+        num_envs: 32
+        rollout_steps: 32
+        epochs: 4
+        minibatches: 4
+        learning_rate: 0.003
+        anneal: 1.0
+        max_grad_norm: 10.0
+        discount: 0.99
+        trace_decay: 0.3
+        normalize_observations: true
+        normalize_rewards: true
+        network:
+          encoder: auto
+          hidden:
+          - 64
+          - 64
+          channels:
+          - 16
+          activation: relu
+          layer_norm: true
+          memory: none
+          memory_size: 64
+          head: auto
+          shared: false
+        epsilon_start: 1.0
+        epsilon_end: 0.4
+        epsilon_fraction: 0.2
+  mpe_spread:
+    env: mpe_spread
+    settings:
+      num_agents: 3
+      local_ratio: 0.5
+      force: 5.0
+      damping: 0.25
+      radius: 0.15
+      max_steps: 25
+    wrappers: []
+    steps: 1000000
+    score: return
+    algorithms:
+      ppo:
+        num_envs: 64
+        rollout_steps: 25
+        epochs: 2
+        minibatches: 4
+        learning_rate: 0.003
+        anneal: 1.0
+        max_grad_norm: 0.5
+        discount: 0.9
+        trace_decay: 0.95
+        normalize_observations: true
+        normalize_rewards: true
+        network:
+          encoder: auto
+          hidden:
+          - 64
+          - 64
+          channels:
+          - 16
+          activation: tanh
+          layer_norm: false
+          memory: none
+          memory_size: 64
+          head: auto
+          shared: false
+        clip: 0.2
+        value_weight: 0.5
+        entropy_weight: 0.01
+        greedy: true
+      pqn:
+        num_envs: 32
+        rollout_steps: 25
+        epochs: 2
+        minibatches: 4
+        learning_rate: 0.003
+        anneal: 1.0
+        max_grad_norm: 10.0
+        discount: 0.9
+        trace_decay: 0.6
+        normalize_observations: true
+        normalize_rewards: true
+        network:
+          encoder: auto
+          hidden:
+          - 64
+          - 64
+          channels:
+          - 16
+          activation: relu
+          layer_norm: true
+          memory: none
+          memory_size: 64
+          head: auto
+          shared: false
+        epsilon_start: 1.0
+        epsilon_end: 0.05
+        epsilon_fraction: 0.2
+record:
+  packages:
+    jaxrl-agents: 0.1.0
+    jax: 0.10.1
+    jaxlib: 0.10.1
+    flax: 0.12.8
+    optax: 0.2.9
+    distrax: 0.1.9
+    orbax-checkpoint: 0.12.13
+  env_versions:
+    cartpole: 1
+    tic_tac_toe: 1
+    mpe_spread: 1
+  classes: {}
+  init: null
+  score_ranges:
+    cartpole:
+    - 0.0
+    - 500.0
+    tic_tac_toe:
+    - 0.0
+    - 1.0
+    mpe_spread:
+    - -26.5
+    - -8.0
+  untuned: []
+  layouts:
+  - runs: 2
+    envs: 1
+  - runs: 2
+    envs: 1
+  - runs: 2
+    envs: 1
+  - runs: 2
+    envs: 1
+  - runs: 2
+    envs: 1
+  - runs: 2
+    envs: 1

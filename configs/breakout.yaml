@@ -1,4 +1,0 @@
-# The preset on MinAtar's Breakout, with sticky actions.
-seeds: 3
-envs: [breakout]
-algorithms: [pqn]

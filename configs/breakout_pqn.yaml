@@ -1,0 +1,4 @@
+# PQN's preset on MinAtar's Breakout, with sticky actions.
+seeds: 3
+envs: [breakout]
+algorithms: [pqn]
