@@ -21,6 +21,8 @@ class PQN(OnPolicyAgent):
     """Q(λ) on ε-greedy rollouts, for discrete actions. All agents share one Q-function."""
 
     rollout_steps: int = setting(32, "Steps of each environment per update.", at_least=1)
+    epochs: int = setting(2, "Passes over each rollout.", at_least=1)
+    minibatches: int = setting(16, "Gradient steps per pass.", at_least=1)
     learning_rate: float = setting(3e-3, "Adam's step size at the start.", at_least=0)
     max_grad_norm: float = setting(10.0, "Longer gradients are scaled down to it.", above=0)
     trace_decay: float = setting(0.9, "λ of Q(λ).", at_least=0, at_most=1)
@@ -28,7 +30,7 @@ class PQN(OnPolicyAgent):
         Network(activation="relu", layer_norm=True), "The encoder and the memory."
     )
     epsilon_start: float = setting(1.0, "The first share of random actions.", at_least=0, at_most=1)
-    epsilon_end: float = setting(0.05, "The last share of random actions.", at_least=0, at_most=1)
+    epsilon_end: float = setting(0.01, "The last share of random actions.", at_least=0, at_most=1)
     epsilon_fraction: float = setting(
         0.2, "The share of the run over which ε falls.", above=0, at_most=1
     )

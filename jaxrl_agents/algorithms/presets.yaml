@@ -30,7 +30,12 @@ ppo:
     learning_rate: 0.003
     entropy_weight: 0.1
 pqn:
-  acrobot: {steps: 500_000, learning_rate: 0.01, epsilon_end: 0.01, normalize_rewards: false}
+  acrobot:
+    steps: 500_000
+    epochs: 4
+    minibatches: 4
+    learning_rate: 0.01
+    normalize_rewards: false
   breakout:
     steps: 10_000_000
     num_envs: 128
@@ -40,6 +45,12 @@ pqn:
     epsilon_end: 0.1
     epsilon_fraction: 0.1
     network: {encoder: mlp, hidden: [128, 128]}
-  cartpole: {steps: 500_000, trace_decay: 0.8}
-  mpe_spread: {steps: 1_000_000, rollout_steps: 25, epochs: 2, discount: 0.9, trace_decay: 0.6}
-  tic_tac_toe: {steps: 500_000, trace_decay: 0.3, epsilon_end: 0.4}
+  cartpole: {steps: 500_000, epochs: 4, minibatches: 4, trace_decay: 0.8, epsilon_end: 0.05}
+  mpe_spread:
+    steps: 1_000_000
+    rollout_steps: 25
+    minibatches: 4
+    discount: 0.9
+    trace_decay: 0.6
+    epsilon_end: 0.05
+  tic_tac_toe: {steps: 500_000, epochs: 4, minibatches: 4, trace_decay: 0.3, epsilon_end: 0.4}
