@@ -21,8 +21,11 @@ def deal(key: Array, units: int, epochs: int, minibatches: int, shard: ArrayLike
     So an epoch uses every unit once, and every minibatch is a stratified sample of the rollout.
     """
     groups = jnp.arange(units // minibatches)
-    draw = jax.vmap(jax.vmap(derive, (None, 0, None)), (None, None, 0))
-    words = jax.random.key_data(draw(key, shard * len(groups) + groups, jnp.arange(epochs)))
+    numbers, draw = shard * len(groups) + groups, jax.vmap(derive, (None, 0, None))
+    # A loop keeps the hash out of the kernel below, where with a single group LLVM's vectoriser
+    # never finishes. It runs at least twice, because XLA would inline a single pass.
+    rounds = jnp.arange(max(epochs, 2))
+    words = jax.random.key_data(jax.lax.map(lambda i: draw(key, numbers, i), rounds))[:epochs]
     starts = jnp.int32(words[:, None, :, 0] % minibatches)
     dealt = groups * minibatches + (starts + jnp.arange(minibatches)[:, None]) % minibatches
     return dealt.reshape(epochs * minibatches, -1)

@@ -80,3 +80,9 @@ def test_every_epoch_uses_every_unit_once_on_any_number_of_devices():
     assert (whole[0] != whole[4]).any()
     halves = [60 * shard + deal(key, 60, 3, 4, shard) for shard in (0, 1)]
     assert (np.concatenate(halves, axis=1) == whole).all()
+
+
+@pytest.mark.parametrize("epochs", [1, 2])
+def test_a_single_group_compiles(epochs):
+    dealt = jax.jit(deal, static_argnums=(1, 2, 3))(jax.random.key(0), 16, epochs, 16, 1)
+    assert (np.sort(dealt.reshape(epochs, 16)) == np.arange(16)).all()
