@@ -3,10 +3,10 @@
 PYTHON ?= python3
 PEERS := ../.peers
 
-.PHONY: all environments training footprint
+.PHONY: all environments training statistics footprint
 .NOTPARALLEL:
 
-all: environments training footprint
+all: environments training statistics footprint
 
 environments: $(PEERS)/environments/.installed
 	$(PEERS)/environments/bin/python environments.py
@@ -14,11 +14,16 @@ environments: $(PEERS)/environments/.installed
 training: $(PEERS)/training/.installed
 	$(PEERS)/training/bin/python training.py
 
+statistics: $(PEERS)/statistics/.installed
+	$(PEERS)/statistics/bin/python statistics_speed.py
+	$(PEERS)/statistics/bin/python statistics_coverage.py
+
 footprint:
 	../.venv/bin/python footprint.py
 
 PACKAGES_environments := dm-tree gymnax jaxmarl jumanji pgx
 PACKAGES_training := rejax gymnax==0.0.9 'pandas<3'
+PACKAGES_statistics := rliable 'pandas<3'
 
 $(PEERS)/%/.installed: ../pyproject.toml
 	$(PYTHON) -m venv $(@D)

@@ -1,95 +1,151 @@
-"""IQM, median, mean and optimality gap."""
+"""IQM, median, mean and optimality gap: over all tasks, on each, and along training."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+from jaxrl_agents.stats.bootstrap import Runs, Scores, bootstrap, by_task
+from jaxrl_agents.stats.results import Curve, Estimate
 
-# Resamples are drawn in blocks of about this many scores, which bounds the memory.
-_BLOCK = 2**20
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A statistic and its interval."""
-
-    value: float
-    low: float
-    high: float
+# From counts [resamples, runs] to a value for each resample.
+_Statistic: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 
 def aggregate(
     scores: Scores, *, confidence: float = 0.95, resamples: int = 10_000, seed: int = 0
 ) -> dict[str, Estimate]:
-    """The `iqm`, `median`, `mean` and `optimality_gap`, with percentile intervals.
+    """The `iqm`, `median`, `mean` and `optimality_gap`.
 
     The median and the mean are over the tasks' means. The IQM is the mean of the middle half of
-    all scores, and the optimality gap is their mean shortfall from 1. Every task weighs the same,
-    however many runs it has. Each resample redraws the runs within each task.
+    all scores, and the optimality gap is their mean shortfall from 1.
     """
-    if not 0 < confidence < 1 or resamples < 1:
-        raise ValueError("confidence must lie between 0 and 1, and resamples be at least 1.")
-    flat, counts = _flatten(scores)
-    values = _statistics(flat[None], counts)
-    blocks = _resample(counts, resamples, np.random.default_rng(seed))
-    draws = [_statistics(flat[indices], counts) for indices in blocks]
-    tails = (1 - confidence) / 2, (1 + confidence) / 2
-    estimates = {}
-    for name, value in values.items():
-        low, high = np.quantile(np.concatenate([draw[name] for draw in draws]), tails)
-        estimates[name] = Estimate(float(value[0]), float(low), float(high))
-    return estimates
+    runs = Runs.of(scores)
+    statistics = [build(runs, runs.scores) for build in _STATISTICS.values()]
+    found = _curve(list(_STATISTICS), statistics, runs, confidence, resamples, seed)
+    return dict(zip(_STATISTICS, found.estimates(), strict=True))
 
 
-def _flatten(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
-    """All scores, task after task, and each task's number of runs."""
-    if isinstance(scores, Mapping):
-        tasks = {name: np.asarray(runs, float) for name, runs in scores.items()}
-    elif (array := np.asarray(scores, float)).ndim == 2:
-        tasks = {str(i): runs for i, runs in enumerate(array.T)}
-    else:
-        raise ValueError(f"Scores must be shaped [runs, tasks], not {array.shape}.")
-    if not tasks:
-        raise ValueError("There are no scores.")
-    for name, runs in tasks.items():
-        if runs.ndim != 1 or not runs.size or not np.isfinite(runs).all():
-            raise ValueError(f"The task {name!r} needs one finite score for each of its runs.")
-    return np.concatenate(list(tasks.values())), np.array([len(runs) for runs in tasks.values()])
-
-
-def _resample(counts: np.ndarray, resamples: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Blocks of indices [resamples, scores], each of which stays within its task."""
-    starts, sizes = np.repeat(np.cumsum(counts) - counts, counts), np.repeat(counts, counts)
-    rows = max(1, _BLOCK // len(sizes))
-    for done in range(0, resamples, rows):
-        shape = (min(rows, resamples - done), len(sizes))
-        yield starts + (rng.random(shape) * sizes).astype(np.intp)
-
-
-def _statistics(flat: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
-    def task_means(x: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(x, np.cumsum(counts) - counts, axis=1) / counts
-
-    means = task_means(flat)
+def per_task(
+    scores: Scores,
+    *,
+    statistic: str = "mean",
+    confidence: float = 0.95,
+    resamples: int = 10_000,
+    seed: int = 0,
+) -> dict[Any, Estimate]:
+    """The `mean`, `iqm` or `optimality_gap` of each task's runs."""
+    if statistic == "median":
+        raise ValueError("The median is over tasks' means, so on one task it is the 'mean'.")
     return {
-        "iqm": _interquartile_mean(flat, counts),
-        "median": np.median(means, axis=1),
-        "mean": means.mean(axis=1),
-        "optimality_gap": task_means(np.maximum(1 - flat, 0)).mean(axis=1),
+        task: _estimate(Runs.of({task: runs}), statistic, confidence, resamples, seed)
+        for task, runs in by_task(scores).items()
     }
 
 
-def _interquartile_mean(flat: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def sample_efficiency(
+    scores: Scores,
+    steps: ArrayLike,
+    *,
+    statistic: str = "iqm",
+    confidence: float = 0.95,
+    resamples: int = 2_000,
+    seed: int = 0,
+) -> Curve:
+    """One of the four aggregates at each of `steps`. A resample draws whole runs.
+
+    Args:
+        scores: [runs, tasks, steps], or each task's [runs, steps].
+    """
+    runs, build = Runs.of(scores, curves=True), _builder(statistic)
+    if np.shape(steps) != runs.scores.shape[1:]:
+        raise ValueError(f"steps must be shaped {runs.scores.shape[1:]}, not {np.shape(steps)}.")
+    statistics = [build(runs, column) for column in runs.scores.T]
+    return _curve(steps, statistics, runs, confidence, resamples, seed)
+
+
+def seeds_needed(
+    scores: Scores,
+    width: float,
+    *,
+    statistic: str = "iqm",
+    confidence: float = 0.95,
+    resamples: int = 10_000,
+    seed: int = 0,
+) -> int:
+    """About how many runs per task would make the interval `width` wide, from end to end."""
+    runs = Runs.of(scores)
+    if runs.sizes.min() < 2:
+        raise ValueError("Estimating the seeds needed takes at least two runs of every task.")
+    return seeds_for(_estimate(runs, statistic, confidence, resamples, seed), runs.sizes, width)
+
+
+def seeds_for(estimate: Estimate, sizes: ArrayLike, width: float) -> int:
+    """Widths shrink as 1 / √n, and a bootstrap of n runs sees (n − 1) / n of their variance."""
+    if not 0 < width < math.inf:
+        raise ValueError(f"width must be above 0, not {width}.")
+    n = 1 / np.mean(1 / np.asarray(sizes))
+    return max(2, math.ceil(n * n / (n - 1) * ((estimate.high - estimate.low) / width) ** 2))
+
+
+def _estimate(runs: Runs, name: str, confidence: float, resamples: int, seed: int) -> Estimate:
+    statistic = _builder(name)(runs, runs.scores)
+    return Estimate(*map(float, bootstrap(statistic, [runs], confidence, resamples, seed)))
+
+
+def _curve(
+    x: ArrayLike,
+    statistics: list[_Statistic],
+    runs: Runs,
+    confidence: float,
+    resamples: int,
+    seed: int,
+) -> Curve:
+    def together(counts: np.ndarray) -> np.ndarray:
+        return np.stack([statistic(counts) for statistic in statistics], axis=1)
+
+    return Curve(np.asarray(x), *bootstrap(together, [runs], confidence, resamples, seed))
+
+
+def _iqm(runs: Runs, scores: np.ndarray) -> _Statistic:
     """Drops the weight of ⌊n / 4⌋ of the n scores at each end, as `scipy.stats.trim_mean` does."""
-    n = flat.shape[1]
-    cut = n // 4
-    if (counts == counts[0]).all():
-        return np.sort(flat, axis=1)[:, cut : n - cut].mean(axis=1)
-    order = np.argsort(flat, axis=1)
-    weights = np.repeat(counts.mean() / counts, counts)[order]
-    kept = np.diff(np.clip(np.cumsum(weights, axis=1), cut, n - cut), axis=1, prepend=cut)
-    return np.sum(kept * np.take_along_axis(flat, order, axis=1), axis=1) / (n - 2 * cut)
+    n, cut, order = len(scores), len(scores) // 4, np.argsort(scores, kind="stable")
+    ordered, weights = scores[order], runs.weights[order]
+
+    def iqm(counts: np.ndarray) -> np.ndarray:
+        total = counts.take(order, axis=1)
+        total *= weights
+        np.cumsum(total, axis=1, out=total).clip(cut, n - cut, out=total)
+        kept = (total[:, 0] - cut) * ordered[0] + np.diff(total, axis=1) @ ordered[1:]
+        return kept / (n - 2 * cut)
+
+    return iqm
+
+
+def _median(runs: Runs, scores: np.ndarray) -> _Statistic:
+    def median(counts: np.ndarray) -> np.ndarray:
+        means = np.sort(np.add.reduceat(counts * scores, runs.starts, axis=1) / runs.sizes, axis=1)
+        tasks = means.shape[1]
+        return (means[:, (tasks - 1) // 2] + means[:, tasks // 2]) / 2
+
+    return median
+
+
+def _mean(runs: Runs, scores: np.ndarray) -> _Statistic:
+    weighted = runs.weights * scores
+    return lambda counts: counts @ weighted / len(scores)
+
+
+def _optimality_gap(runs: Runs, scores: np.ndarray) -> _Statistic:
+    return _mean(runs, np.maximum(1 - scores, 0))
+
+
+_STATISTICS = {"iqm": _iqm, "median": _median, "mean": _mean, "optimality_gap": _optimality_gap}
+
+
+def _builder(name: str) -> Callable[[Runs, np.ndarray], _Statistic]:
+    if name not in _STATISTICS:
+        raise ValueError(f"Unknown statistic {name!r}. Choices: {', '.join(_STATISTICS)}.")
+    return _STATISTICS[name]
