@@ -6,8 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from jaxrl_agents.report.comparison import load_comparison
-from jaxrl_agents.report.summary import task_rows
+from jaxrl_agents import compare
 from jaxrl_agents.storage.folder import RunFolder
 
 HERE = Path(__file__).parent
@@ -17,7 +16,7 @@ Each folder holds the per-seed scores of the file of its name in `configs/`, wit
 version resolved. `jaxrl report baselines/NAME --out page.html` draws its curves.
 `python baselines/update.py NAME` trains it again and rewrites this page.
 
-A score is the IQM over seeds of the last evaluation, with its 95% bootstrap interval.
+The IQM and the mean are over the seeds' last evaluations, with 95% bootstrap intervals.
 """
 
 
@@ -34,9 +33,7 @@ def train(name):
 def page():
     lines = [INTRODUCTION]
     for scores in sorted(HERE.glob("*/scores.csv")):
-        header, *rows = task_rows(load_comparison([scores.parent]))
-        table = [header, ["---"] * len(header), *rows]
-        lines += [f"## {scores.parent.name}\n", *(f"| {' | '.join(row)} |" for row in table), ""]
+        lines += [f"## {scores.parent.name}\n", compare(scores.parent).markdown("tasks")]
     return "\n".join(lines)
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jaxrl_agents.experiments.result import Result
     from jaxrl_agents.experiments.runner import sweep, train
     from jaxrl_agents.networks.settings import Network
+    from jaxrl_agents.report.report import Report, compare
     from jaxrl_agents.training.evaluation import evaluate
 
 __all__ = [
@@ -21,8 +22,10 @@ __all__ = [
     "Agent",
     "AgentState",
     "Network",
+    "Report",
     "Result",
     "Run",
+    "compare",
     "evaluate",
     "load_policy",
     "stats",
@@ -40,6 +43,7 @@ __getattr__, __dir__ = lazy_exports(
         "experiments.result": ["Result"],
         "experiments.runner": ["sweep", "train"],
         "networks.settings": ["Network"],
+        "report.report": ["Report", "compare"],
         "training.evaluation": ["evaluate"],
     },
     submodules=["stats"],

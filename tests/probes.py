@@ -68,3 +68,19 @@ class Casualties(envs.MultiAgentEnv):
         return (
             jnp.array([[False, False, True], [True] * 3, [True] * 3]) & self.active(state)[:, None]
         )
+
+
+class Bandit(envs.Env):
+    """Pays 1 for one arm of eight."""
+
+    observation_space, action_space, max_steps = Box(0.0, 1.0, (1,)), Discrete(8), 1
+    cheap_reset = True
+
+    def reset(self, key):
+        return jnp.int32(0)
+
+    def step(self, key, state, action):
+        return state, envs.Outcome(jnp.float32(action == 3), jnp.array(True), jnp.array(False))
+
+    def observe(self, state):
+        return jnp.ones(1)

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,6 +19,10 @@ app = typer.Typer(
 )
 
 _POLICY_HELP = "A controller, a saved policy, or a run folder such as runs/a:algorithm=ppo,seed=2."
+_PATH_HELP = (
+    "Run folders, and CSV, TSV or JSON files. Each takes options, as in "
+    "a.csv:algorithm=mine,score=win,normalized=true."
+)
 EnvArgument = Annotated[
     str, typer.Argument(metavar="ENV", help="An id, with any settings: tsp:num_cities=50.")
 ]
@@ -26,6 +30,9 @@ PolicyArgument = Annotated[str, typer.Argument(metavar="POLICY", help=_POLICY_HE
 RunFolderOption = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="The run folder. By default, one under runs/ per experiment."),
+]
+WandbOption = Annotated[
+    str | None, typer.Option(metavar="PROJECT", help="Also log each seed to Weights & Biases.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Picks the episodes.")]
@@ -61,41 +68,82 @@ def train(
         str | None, typer.Option(metavar="POLICY", help="Start from this policy's weights.")
     ] = None,
     out: RunFolderOption = None,
+    wandb: WandbOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train one algorithm on one environment. The same command again resumes."""
     from jaxrl_agents.cli import training
 
-    training.train(algorithm, env, steps, seeds, settings or [], init, out, as_json)
+    training.train(algorithm, env, steps, seeds, settings or [], init, out, wandb, as_json)
 
 
 @app.command()
 def sweep(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="An experiment in YAML.")],
     out: RunFolderOption = None,
+    wandb: WandbOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train, evaluate and report an experiment. The same command again resumes."""
     from jaxrl_agents.cli import training
 
-    training.sweep(file, out, as_json)
+    training.sweep(file, out, wandb, as_json)
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
 
 
 @app.command()
 def report(
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Run folders and score files.")
-    ],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help=_PATH_HELP)],
+    low: Annotated[str | None, _option("FILE", "The scores that count as 0.")] = None,
+    high: Annotated[str | None, _option("FILE", "The scores that count as 1.")] = None,
+    normalize: Annotated[
+        str | None, _option("HOW", "By the reference, stated or observed range, or none.")
+    ] = None,
+    tasks: Annotated[list[str] | None, _option("A,B", "Only these tasks.")] = None,
+    algorithms: Annotated[list[str] | None, _option("A,B", "Only these algorithms.")] = None,
+    at_step: Annotated[float | None, _option("N", "Ignore what comes after this step.")] = None,
+    last: Annotated[int | None, _option("N", "Score a run by the mean of its last N.")] = None,
+    score: Annotated[
+        str | None, _option("NAME", "The column or metric; -NAME if lower is better.")
+    ] = None,
+    width: Annotated[
+        float | None, _option("W", "Estimate the seeds for an IQM interval this wide.")
+    ] = None,
+    confidence: Annotated[float | None, _option("P", "Of the intervals; 0.95 by default.")] = None,
+    resamples: Annotated[int | None, _option("N", "Of the bootstrap; 10000 by default.")] = None,
+    seed: Annotated[int | None, _option("N", "Of the bootstrap; 0 by default.")] = None,
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="The HTML page. A lone run folder gets its own."),
+        Path | None, _option("FILE", "The HTML page. A lone run folder gets its own.")
+    ] = None,
+    export: Annotated[
+        Path | None, _option("DIR", "Figures as PDF, SVG, PNG; tables as CSV, Markdown, LaTeX.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Compare algorithms, with intervals."""
+    """Compare algorithms, with intervals and a verdict for each pair."""
     from jaxrl_agents.cli import reporting
 
-    reporting.report(paths, out, as_json)
+    reporting.report(
+        paths,
+        as_json,
+        out,
+        export,
+        low=low,
+        high=high,
+        normalize=normalize,
+        tasks=tasks or None,
+        algorithms=algorithms or None,
+        at_step=at_step,
+        last=last,
+        score=score,
+        width=width,
+        confidence=confidence,
+        resamples=resamples,
+        seed=seed,
+    )
 
 
 @app.command("eval")

@@ -5,40 +5,38 @@ import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from jaxrl_agents.report import summary
-from jaxrl_agents.report.comparison import load_comparison
+from jaxrl_agents.report.report import check_page_name, compare
 from jaxrl_agents.storage.folder import RunFolder
-from jaxrl_envs.core.errors import InputError
 
 
-def report(paths: Sequence[Path], out: Path | None, as_json: bool) -> None:
-    if out is not None and out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The report is an HTML page, so --out must end in .html, not {out}.")
-    comparison = load_comparison(paths)
-    if out is None and len(paths) == 1 and paths[0].is_dir():
-        out = RunFolder(paths[0]).report
+def report(
+    paths: Sequence[str],
+    as_json: bool,
+    out: Path | None = None,
+    export: Path | None = None,
+    **options: Any,
+) -> None:
+    """`options` are those of `compare`, or None where the user gave none."""
+    options = {name: value for name, value in options.items() if value is not None}
     if out is not None:
-        from jaxrl_agents.report.page import write_page  # Matplotlib is slow to import.
-
-        write_page(comparison, out)
+        check_page_name(out)
+    elif len(paths) == 1 and Path(paths[0]).is_dir() and not options:
+        out = RunFolder(Path(paths[0])).report
+    found = compare(*paths, **options)
+    if out is not None:
+        found.save(out)
+    if export is not None:
+        found.export(export)
 
     if as_json:
-        print(json.dumps({"algorithms": comparison.aggregates}, default=dataclasses.asdict))
+        names = ("verdicts", "seeds_needed", "normalization", "notes", "warnings")
+        document = {"algorithms": found.aggregates} | {name: getattr(found, name) for name in names}
+        print(json.dumps(document, default=dataclasses.asdict))
+        lines = [*found.notes, *(f"Warning: {warning}" for warning in found.warnings)]
     else:
-        print(f"\nFinal scores, with 95% intervals\n\n{_table(summary.task_rows(comparison), 2)}")
-        print(f"\n{_table(summary.aggregate_rows(comparison), 1)}\n")
-    for line in comparison.notes() + ([f"Report: {out}"] if out else []):
-        print(line, file=sys.stderr if as_json else sys.stdout)
-
-
-def _table(rows: list[list[str]], labels: int) -> str:
-    """Aligned columns: the first `labels` to the left, and numbers to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            text.ljust(widths[i]) if i < labels else text.rjust(widths[i])
-            for i, text in enumerate(row)
-        )
-        for row in rows
-    )
+        lines = ["", str(found)]
+    lines += [f"Report: {out}" if out else "For all tables and figures, add --out report.html."]
+    lines += [f"Figures and tables: {export}"] if export else []
+    print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout)

@@ -26,6 +26,7 @@ def train(
     settings: list[str],
     init: str | None,
     out: Path | None,
+    wandb: str | None,
     as_json: bool,
 ) -> None:
     use_every_core()
@@ -37,21 +38,25 @@ def train(
     }
     start = find_policies(init, parse_env(env), env, every_seed=False)[0].policy if init else None
     name = f"{algorithm}-{split_settings(env)[0]}"
-    _run(parse_experiment(document, start), name, out, as_json)
+    _run(parse_experiment(document, start), name, out, wandb, as_json)
 
 
-def sweep(file: Path, out: Path | None, as_json: bool) -> None:
+def sweep(file: Path, out: Path | None, wandb: str | None, as_json: bool) -> None:
     use_every_core()
-    _run(parse_experiment(read_yaml(file)), file.stem, out, as_json)
+    _run(parse_experiment(read_yaml(file)), file.stem, out, wandb, as_json)
 
 
-def _run(experiment: Experiment, name: str, out: Path | None, as_json: bool) -> None:
+def _run(
+    experiment: Experiment, name: str, out: Path | None, wandb: str | None, as_json: bool
+) -> None:
     if out is None:
-        identity = json.dumps(record.identity(record.describe(experiment)))
+        identity = json.dumps(
+            [record.identity(record.describe(experiment)), experiment.tuning_seeds]
+        )
         out = Path("runs", f"{path_name(name)}-{hashlib.sha256(identity.encode()).hexdigest()[:6]}")
     try:
-        run_experiment(experiment, out, progress=True)
+        run_experiment(experiment, out, progress=True, wandb=wandb)
     except KeyboardInterrupt:
         print(f"Interrupted. The same command resumes {out}.", file=sys.stderr)
         raise typer.Exit(130) from None
-    reporting.report([out], None, as_json)
+    reporting.report([str(out)], as_json)

@@ -35,18 +35,13 @@ class FolderStore(Store):
 
     def __init__(self, experiment: Experiment, layouts: Sequence[Layout], path: Path) -> None:
         super().__init__(experiment, layouts)
-        self.path, self._folder, self._experiment = path, RunFolder(path), experiment
+        self.path, self._folder = path, RunFolder(path)
         self._document = record.describe(experiment)
         self._classes = record.user_classes(experiment)
-        nearest = next(place for place in (path, *path.parents) if place.exists())
         if self._folder.experiment.exists():
             self._reopen(self._folder.read_experiment())
-        elif nearest.is_file():
-            raise InputError(f"{nearest} is a file, so {path} cannot be a run folder.")
-        elif not os.access(nearest, os.W_OK):
-            raise InputError(f"Cannot write in {nearest}, so {path} cannot be a run folder.")
-        elif path.exists() and any(path.glob("[!.]*")):
-            raise InputError(f"{path} holds other files. Choose a new or empty folder.")
+        else:
+            _check_unused(path, tuned=any(cell.tuning for cell in experiment.cells))
 
     def resume(self, group: Group, trainer: Trainer) -> None:
         if not self._folder.experiment.exists():
@@ -109,3 +104,23 @@ class FolderStore(Store):
             episodes = evaluate(RandomPolicy.create(task.env), task.env, episodes=_RANDOM_EPISODES)
             scores[task.name] = episode_scores(episodes, task.score).mean(dtype=float)
         write_table(pd.DataFrame(list(scores.items()), columns=["task", "score"]), path)
+
+
+def tuning_folder(path: Path) -> Path:
+    """Where the run folder at `path` keeps its tuning, if it holds nothing that rules that out."""
+    folder = RunFolder(path)
+    if not folder.experiment.exists():
+        _check_unused(path, tuned=True)
+    elif not folder.read_experiment()["record"].get("tuning"):
+        raise InputError(f"{path} holds an experiment without `tune`. Choose another folder.")
+    return folder.tuning
+
+
+def _check_unused(path: Path, tuned: bool) -> None:
+    nearest = next(place for place in (path, *path.parents) if place.exists())
+    if nearest.is_file():
+        raise InputError(f"{nearest} is a file, so {path} cannot be a run folder.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write in {nearest}, so {path} cannot be a run folder.")
+    if any(not (tuned and file == RunFolder(path).tuning) for file in path.glob("[!.]*")):
+        raise InputError(f"{path} holds other files. Choose a new or empty folder.")

@@ -19,8 +19,13 @@ from jaxrl_envs.core.settings import configure, convert
 DEFAULT_STEPS = 1_000_000
 """The budget on a task for which no algorithm has a preset."""
 
+# Beyond any count of reported seeds, so that adding to those changes no choice.
+_FIRST_TUNING_SEED = 1_000_000
+_TUNING_SEEDS = 3
+
 # `format` and `record` let a run folder's own file be run again.
-_TOP_KEYS = ["envs", "algorithms", "steps", "seeds", "eval", "env_shards", "format", "record"]
+_TOP_KEYS = ["envs", "algorithms", "steps", "seeds", "tune", "eval", "env_shards"]
+_TOP_KEYS += ["format", "record"]
 _TASK_KEYS = ["env", "settings", "wrappers", "grid", "steps", "score", "algorithms"]
 
 
@@ -43,6 +48,7 @@ def parse_experiment(document: Mapping[str, Any], init: Policy | None = None) ->
         spec.parse_evaluation(document.get("eval")),
         spec.parse_env_shards(document.get("env_shards")),
         init,
+        _tuning_seeds(document["tune"]) if "tune" in document else (),
     )
 
 
@@ -56,6 +62,12 @@ def default_steps(algorithms: list[type], env: Env) -> int:
     """The largest of the presets' budgets, so that all algorithms get the same."""
     presets = [find_preset(algorithm, env) for algorithm in algorithms]
     return max((preset.steps for preset in presets if preset), default=DEFAULT_STEPS)
+
+
+def _tuning_seeds(tune: Any) -> tuple[int, ...]:
+    settings = _mapping("`tune`, as in {seeds: 3},", tune)
+    _check_keys("setting of `tune`:", settings, ["seeds"])
+    return spec.parse_seeds(settings.get("seeds", _TUNING_SEEDS), _FIRST_TUNING_SEED)
 
 
 def _env(label: str, entry: Mapping[str, Any], point: Mapping[str, Any]) -> Env:
@@ -94,7 +106,7 @@ def _cells(
         agent = configure(agent, _mapping(f"The settings of {label!r}", overrides.get(label)))
         tuned = find_preset(classes[label], env) is not None
         for suffix, point in _grid(label, settings.get("grid")):
-            yield Cell(label + suffix, configure(agent, point), task, tuned)
+            yield Cell(label + suffix, configure(agent, point), task, tuned, label, tuple(point))
 
 
 def _grid(label: str, grid: Any) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -31,12 +31,15 @@ def describe(experiment: Experiment) -> dict[str, Any]:
     """Every setting, and under `record` what else the scores depend on."""
     tasks, cells = experiment.tasks, experiment.cells
     envs = {task.name: _task(task) for task in tasks}
+    tuning: dict[str, Any] = {}
     for cell in cells:
-        envs[cell.task.name]["algorithms"][cell.algorithm] = _plain(cell.agent)
+        envs[cell.task.name]["algorithms"][cell.algorithm] = plain(cell.agent)
+        if cell.tuning:
+            tuning.setdefault(cell.task.name, {})[cell.algorithm] = cell.tuning
     return {
         "format": FORMAT,
         "seeds": list(experiment.seeds),
-        "eval": _plain(experiment.evaluation),
+        "eval": plain(experiment.evaluation),
         "env_shards": experiment.env_shards,
         "algorithms": {
             c.algorithm: {"algorithm": ALGORITHMS.name_of(type(c.agent))} for c in cells
@@ -49,6 +52,7 @@ def describe(experiment: Experiment) -> dict[str, Any]:
             "init": None if experiment.init is None else _hash(experiment.init),
             "score_ranges": {task.name: _score_range(task) for task in tasks},
             "untuned": [list(cell.key) for cell in cells if not cell.tuned],
+            "tuning": tuning,
         },
     }
 
@@ -86,11 +90,11 @@ def _task(task: Task) -> dict[str, Any]:
     wrappers: list[Any] = []
     while isinstance(env, Wrapper):
         settings = {name: value for name, value in settings_of(env).items() if name != "env"}
-        wrappers.insert(0, {WRAPPERS.name_of(type(env)): _plain(settings)})
+        wrappers.insert(0, {WRAPPERS.name_of(type(env)): plain(settings)})
         env = env.env
     return {
         "env": ENVS.name_of(type(env)),
-        "settings": _plain(env),
+        "settings": plain(env),
         "wrappers": wrappers,
         "steps": task.steps,
         "score": task.score,
@@ -99,10 +103,10 @@ def _task(task: Task) -> dict[str, Any]:
 
 
 def _score_range(task: Task) -> Any:
-    return _plain(task.env.score_range) if task.score == "return" else None
+    return plain(task.env.score_range) if task.score == "return" else None
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Settings as YAML's own types. Large arrays stand as their hash."""
     if isinstance(value, type):
         return import_path(value)
@@ -111,15 +115,15 @@ def _plain(value: Any) -> Any:
     if isinstance(value, PurePath):
         return str(value)
     if dataclasses.is_dataclass(value):
-        return _plain(settings_of(value))
+        return plain(settings_of(value))
     if isinstance(value, Mapping):
-        return {str(name): _plain(item) for name, item in value.items()}
+        return {str(name): plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, np.generic | np.ndarray | jax.Array):
         array = np.asarray(value)
         if array.ndim:
-            return [_plain(row) for row in array] if array.size <= 64 else _hash(array)
+            return [plain(row) for row in array] if array.size <= 64 else _hash(array)
         # The shortest decimal that gives this float32, so that 0.1 reads as 0.1.
         return float(str(array)) if array.dtype.kind == "f" else array.item()
     if type(value) in (str, int, float, bool, type(None)):

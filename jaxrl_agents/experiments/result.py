@@ -1,16 +1,19 @@
 """What training returns."""
 
 import functools
+import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from jaxrl_agents.storage.folder import RUN_COLUMNS
+from jaxrl_agents.storage.folder import RUN_COLUMNS, RunFolder
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Policy
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from jaxrl_agents.report.readers.source import Source
 
 RunKey: TypeAlias = tuple[str, str, int]
 """Algorithm, task and seed."""
@@ -19,7 +22,7 @@ Row: TypeAlias = dict[str, Any]
 
 
 class Result:
-    """The scores, diagnostics and policies of every run.
+    """The scores, diagnostics and policies of every run. `compare` takes it as an input.
 
     Attributes:
         path: the run folder, if there is one.
@@ -31,7 +34,9 @@ class Result:
         metrics: Sequence[Row],
         policies: Mapping[RunKey, Callable[[], Policy]],
         path: Path | None,
+        describe: Callable[[], Mapping[str, Any]],
     ) -> None:
+        self._describe = describe
         self._scores, self._metrics, self._policies, self.path = scores, metrics, policies, path
 
     @functools.cached_property
@@ -49,6 +54,22 @@ class Result:
     ) -> Policy:
         """One run's final policy. Name as much as it takes to single it out."""
         return self._policies[only_run(select_runs(self._policies, algorithm, task, seed))]()
+
+    def _source(self) -> "Source":
+        """What `compare` reads."""
+        from jaxrl_agents.report.readers import runs
+
+        if self.path is not None:
+            return runs.read_folder(RunFolder(self.path))
+        return runs.read_runs("the result", self._describe(), self.scores, self.metrics, {})
+
+    def _repr_html_(self) -> str:
+        from jaxrl_agents.report.report import compare
+
+        try:
+            return compare(self)._repr_html_()
+        except InputError as error:  # Such as a run that diverged.
+            return f"<p>{html.escape(str(error))}</p>{self.scores.to_html(max_rows=20)}"
 
 
 def table(rows: Sequence[Row], columns: Sequence[str] = ()) -> "pd.DataFrame":

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import signal
 import threading
 import time
@@ -22,7 +23,8 @@ from jaxrl_agents.experiments.parsing import default_steps, parse_experiment
 from jaxrl_agents.experiments.progress import GroupProgress
 from jaxrl_agents.experiments.result import Result
 from jaxrl_agents.experiments.spec import Cell, Experiment, Group, Task
-from jaxrl_agents.experiments.store import Store
+from jaxrl_agents.experiments.store import Store, history_rows
+from jaxrl_agents.experiments.tracking import Tracker
 from jaxrl_agents.storage.folder import RunFolder
 from jaxrl_agents.storage.syntax import read_yaml
 from jaxrl_agents.training.mesh import Layout, choose_layout
@@ -47,6 +49,7 @@ def train(
     eval: Mapping[str, Any] | None = None,
     env_shards: int | None = None,
     progress: bool = True,
+    wandb: str | None = None,
 ) -> Result:
     """Trains `agent` on `env` from each seed, on all of JAX's devices.
 
@@ -57,6 +60,7 @@ def train(
         init: a trained policy whose weights every run starts from.
         eval: `episodes`, and `points` or `steps`, as in an experiment file.
         env_shards: devices per run; by default whatever should finish soonest.
+        wandb: a Weights & Biases project to log each seed to.
     """
     if not isinstance(agent, Agent) or not isinstance(env, Env):
         raise InputError(f"train takes an agent and an environment, not {agent!r} and {env!r}.")
@@ -79,7 +83,7 @@ def train(
         spec.parse_env_shards(env_shards),
         init,
     )
-    return _with_report(run_experiment(experiment, out, progress))
+    return _with_report(run_experiment(experiment, out, progress, wandb))
 
 
 def sweep(
@@ -87,52 +91,86 @@ def sweep(
     *,
     out: str | Path | None = None,
     progress: bool = True,
+    wandb: str | None = None,
 ) -> Result:
     """Trains every algorithm on every task of an experiment file, or of the same as a dict.
 
-    With `out`, it writes that run folder and its report, or resumes it.
+    With `out`, it writes that run folder and its report, or resumes it. With `wandb`, it logs
+    each seed to that Weights & Biases project.
     """
     document = experiment if isinstance(experiment, Mapping) else read_yaml(Path(experiment))
-    return _with_report(run_experiment(parse_experiment(document), out, progress))
+    return _with_report(run_experiment(parse_experiment(document), out, progress, wandb))
 
 
-def run_experiment(experiment: Experiment, out: str | Path | None, progress: bool) -> Result:
+def run_experiment(
+    experiment: Experiment, out: str | Path | None, progress: bool, wandb: str | None
+) -> Result:
+    path = None if out is None else Path(out)
+    if experiment.tuning_seeds:
+        from jaxrl_agents.experiments import folder_store, tuning
+
+        folder = path and folder_store.tuning_folder(path)
+        for group in experiment.groups:  # A mistake must not wait for the tuning to end.
+            if not any(cell.point for cell in group.cells):
+                _layout(group, experiment.env_shards)
+                group.job.setups[0].check()
+        tried = _run_groups(tuning.trials(experiment), folder, progress, wandb, "tune")
+        experiment = tuning.winners(experiment, tried)
+    return _run_groups(experiment, path, progress, wandb, "train")
+
+
+def _run_groups(
+    experiment: Experiment, path: Path | None, progress: bool, wandb: str | None, job: str
+) -> Result:
     groups = experiment.groups
     layouts = [_layout(group, experiment.env_shards) for group in groups]
-    if out is None:
+    if path is None:
         store = Store(experiment, layouts)
     else:
         from jaxrl_agents.experiments.folder_store import FolderStore  # Orbax is slow to import.
 
-        store = FolderStore(experiment, layouts, Path(out))
+        store = FolderStore(experiment, layouts, path)
     pending = [i for i, group in enumerate(groups) if not store.finished(group)]
     # The first program shows its own mistakes before it compiles; the others must not wait.
     for i in pending[1:]:
         groups[i].job.setups[0].check()
-    for i in pending:
-        with GroupProgress(groups[i], f"[{i + 1}/{len(groups)}]", progress) as bar:
-            _run_group(groups[i], store.layouts[i], store, bar)
+    with contextlib.ExitStack() as stack:
+        tracker = None
+        if wandb is not None:
+            tracker = stack.enter_context(contextlib.closing(Tracker(wandb, experiment, path, job)))
+            tracker.send(itertools.chain(*store.rows()))
+        for i in pending:
+            place = f"[{'tuning ' * (job == 'tune')}{i + 1}/{len(groups)}]"
+            with GroupProgress(groups[i], place, progress) as bar:
+                _run_group(groups[i], store.layouts[i], store, bar, tracker)
     return store.result()
 
 
 def _with_report(result: Result) -> Result:
     if result.path is not None:
-        from jaxrl_agents.report.comparison import load_comparison
-        from jaxrl_agents.report.page import write_page  # Matplotlib is slow to import.
+        from jaxrl_agents.report.report import compare
 
         try:
-            write_page(load_comparison([result.path]), RunFolder(result.path).report)
+            compare(result).save(RunFolder(result.path).report)
         except InputError as error:  # A run that diverged must not cost the caller the others.
             warnings.warn(f"No report was written. {error}", stacklevel=3)
     return result
 
 
-def _run_group(group: Group, layout: Layout, store: Store, bar: GroupProgress) -> None:
+def _run_group(
+    group: Group, layout: Layout, store: Store, bar: GroupProgress, tracker: Tracker | None
+) -> None:
     trainer = Trainer(group.job, layout)
     with _deferred_interrupt() as interrupted:
         store.resume(group, trainer)
-        saved = time.monotonic()
-        while not (trainer.finished or interrupted.is_set()):
+        saved, sent = time.monotonic(), 0
+        while True:
+            if tracker is not None and sent < len(trainer.history.scores):
+                rows = history_rows(group, trainer.history, sent)
+                tracker.send(score | metrics for _, score, metrics in rows)
+                sent = len(trainer.history.scores)
+            if trainer.finished or interrupted.is_set():
+                break
             if time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 store.save(group, trainer)
                 saved = time.monotonic()

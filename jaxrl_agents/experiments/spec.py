@@ -1,7 +1,7 @@
 """An experiment with every setting resolved, checked before anything compiles."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from jaxrl_agents.algorithms.agent import Agent
 from jaxrl_agents.training.program import Setup
 from jaxrl_agents.training.trainer import Job
 from jaxrl_envs.core.env import Env
-from jaxrl_envs.core.errors import InputError, unknown
+from jaxrl_envs.core.errors import InputError, some, unknown
 from jaxrl_envs.core.policy import Policy
 from jaxrl_envs.core.settings import configure, convert, setting
 from jaxrl_envs.core.vector import vectorize
@@ -46,12 +46,21 @@ class Task:
 
 @dataclass(frozen=True)
 class Cell:
-    """One algorithm on one task. It is `tuned` if its settings start from a preset."""
+    """One algorithm on one task.
+
+    Attributes:
+        tuned: whether its settings start from a preset, or were chosen by `tune`.
+        grid, point: for a point of a grid, the grid's label and the settings that it varies.
+        tuning: for the winner of a grid, the record of how it won.
+    """
 
     algorithm: str
     agent: Agent
     task: Task
     tuned: bool
+    grid: str = ""
+    point: tuple[str, ...] = ()
+    tuning: Mapping[str, Any] | None = None
 
     @property
     def key(self) -> tuple[str, str]:
@@ -78,6 +87,7 @@ class Experiment:
     Attributes:
         env_shards: devices per run, or None to choose.
         init: a policy whose weights every run starts from.
+        tuning_seeds: if there are any, they narrow each grid to one point before `seeds` train.
     """
 
     cells: Sequence[Cell]
@@ -85,9 +95,16 @@ class Experiment:
     evaluation: Evaluation
     env_shards: int | None = None
     init: Policy | None = None
+    tuning_seeds: Sequence[int] = ()
 
     def __post_init__(self) -> None:
-        check_run_count(len(self.cells) * len(self.seeds))
+        check_run_count(len(self.cells) * max(len(self.seeds), len(self.tuning_seeds)))
+        if self.tuning_seeds and not any(cell.point for cell in self.cells):
+            raise InputError("`tune` needs an algorithm with a `grid` to choose from.")
+        if shared := sorted(set(self.seeds) & set(self.tuning_seeds)):
+            raise InputError(
+                f"Tuning needs seeds of its own, but {some(shared)} would be reported."
+            )
         for cell in self.cells:
             try:
                 self._check(cell)
@@ -151,13 +168,13 @@ def check_run_count(runs: int) -> None:
         raise InputError(f"An experiment may have {MAX_RUNS:,} runs, not {runs:,}.")
 
 
-def parse_seeds(seeds: Any) -> tuple[int, ...]:
-    """Seed numbers from their count or their list."""
+def parse_seeds(seeds: Any, first: int = 0) -> tuple[int, ...]:
+    """Seed numbers from their list, or from their count."""
     if not isinstance(seeds, list | tuple | range):
         count = convert("seeds", seeds, int)
         if count < 1:
             raise InputError(f"seeds must be at least 1, not {count}.")
-        seeds = range(count)
+        seeds = range(first, first + count)
     check_run_count(len(seeds))
     numbers = convert("seeds", list(seeds), tuple[int, ...])
     if not numbers or len(set(numbers)) < len(numbers) or not all(0 <= n < 2**32 for n in numbers):

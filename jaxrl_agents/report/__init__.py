@@ -1,1 +1,1 @@
-"""Scores as tables and as one HTML page."""
+"""Scores from anywhere, merged, compared, and shown as tables, figures and one HTML page."""

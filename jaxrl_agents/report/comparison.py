@@ -1,180 +1,193 @@
-"""Scores from run folders and score files, merged and checked."""
+"""The statistics of merged runs, each computed when it is first needed."""
 
 import functools
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from jaxrl_agents.stats import Estimate, aggregate
-from jaxrl_agents.storage.folder import RUN_COLUMNS, RunFolder
-from jaxrl_agents.storage.tables import SCORE_COLUMNS, read_table
-from jaxrl_envs.core.errors import InputError
+from jaxrl_agents import stats
+from jaxrl_agents.report import curves
+from jaxrl_agents.report.merging import Merged
+from jaxrl_agents.report.scaling import Scale
+from jaxrl_agents.stats import Curve, Estimate, Verdict
+from jaxrl_agents.stats.aggregates import seeds_for
 
-RESAMPLES = 10_000
-_FEW_RUNS = 10
+STATISTICS = {"iqm": "IQM", "median": "Median", "mean": "Mean", "optimality_gap": "Optimality gap"}
+MOST_PAIRED = 20
+"""Pairs and ranks are left out for more algorithms than this."""
+
+_CURVE_RESAMPLES = 2_000
+_RANK_RESAMPLES = 1_000
+_THRESHOLDS = 101
+_SAME_BUDGET = 0.8
 
 
-@dataclass
+@dataclass(frozen=True)
 class Comparison:
-    """Every algorithm on every task. A run's final score is its last.
+    """Statistics across tasks are of normalised scores, and those of one task of raw ones."""
 
-    Attributes:
-        random_play, ranges, score_names: by task, where a run folder gives them.
-        untuned: the algorithm and task of each cell that did not start from a preset.
-    """
-
-    scores: pd.DataFrame
-    metrics: pd.DataFrame
-    random_play: dict[str, float] = field(default_factory=dict)
-    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
-    score_names: dict[str, str] = field(default_factory=dict)
-    untuned: set[tuple[str, str]] = field(default_factory=set)
-    unfinished: list[str] = field(default_factory=list)
+    runs: Merged
+    scale: Scale
+    confidence: float
+    resamples: int
+    seed: int
+    wanted_width: float | None
 
     @property
     def algorithms(self) -> list[str]:
-        return list(self.scores["algorithm"].unique())
+        return self.runs.algorithms
 
     @property
     def tasks(self) -> list[str]:
-        return list(self.scores["task"].unique())
+        return self.runs.tasks
 
     @property
-    def normalized(self) -> bool:
-        return all(task in self.ranges for task in self.tasks)
+    def paired(self) -> bool:
+        return 1 < len(self.algorithms) <= MOST_PAIRED
+
+    @property
+    def curve_resamples(self) -> int:
+        return min(self.resamples, _CURVE_RESAMPLES)
+
+    @property
+    def rank_resamples(self) -> int:
+        return min(self.resamples, _RANK_RESAMPLES)
 
     @functools.cached_property
-    def final(self) -> pd.DataFrame:
-        return self.scores.loc[self.scores.groupby(RUN_COLUMNS)["step"].idxmax()]
+    def raw(self) -> dict[str, dict[str, np.ndarray]]:
+        """The final scores, by algorithm and task."""
+        final = self.runs.final
+        rows, scores = final.groupby(["algorithm", "task"]).indices, final["score"].to_numpy()
+        return {a: {t: scores[rows[a, t]] for t in self.tasks} for a in self.algorithms}
+
+    @functools.cached_property
+    def normalized(self) -> dict[str, dict[str, np.ndarray]]:
+        return {algorithm: self._scaled(scores) for algorithm, scores in self.raw.items()}
 
     @functools.cached_property
     def aggregates(self) -> dict[str, dict[str, Estimate]]:
-        """By algorithm and statistic, over all tasks."""
+        return {a: stats.aggregate(s, **self._options()) for a, s in self.normalized.items()}
+
+    @functools.cached_property
+    def by_task(self) -> dict[str, dict[str, dict[str, Estimate]]]:
+        """By algorithm, task and statistic."""
         return {
-            algorithm: aggregate(
-                {
-                    task: self._scale(task, self.runs(algorithm, task))
-                    for task in sorted(self.tasks)
-                },
-                resamples=RESAMPLES,
-            )
-            for algorithm in self.algorithms
+            algorithm: {t: stats.aggregate({t: x}, **self._options()) for t, x in scores.items()}
+            for algorithm, scores in self.raw.items()
         }
 
     @functools.cached_property
-    def by_task(self) -> dict[str, dict[str, Estimate]]:
-        """The IQM of the raw scores, by task and algorithm."""
-        return {
-            task: {
-                algorithm: aggregate({task: self.runs(algorithm, task)}, resamples=RESAMPLES)["iqm"]
-                for algorithm in self.algorithms
-            }
-            for task in self.tasks
-        }
-
-    def runs(self, algorithm: str, task: str) -> np.ndarray:
-        """The final score of each seed."""
-        return self._cells[algorithm, task]
-
-    def notes(self) -> list[str]:
-        """What a reader must know to interpret the aggregates."""
-        if self.normalized:
-            notes = ["Aggregates map each environment's stated score range to 0 and 1."]
-        else:
-            missing = _some(task for task in self.tasks if task not in self.ranges)
-            notes = [
-                f"Aggregates are of the scores as given, as no range is stated for {missing}. "
-                f"They assume one scale for all tasks, on which 1 is optimal."
-            ]
-        if (fewest := min(map(len, self._cells.values()))) == 1:
-            notes.append(
-                "With one run of a task, the interval leaves out its variation altogether."
-            )
-        elif fewest < _FEW_RUNS:
-            notes.append(
-                f"With {fewest} runs, a 95% interval covers the truth less often than that."
-            )
-        budgets = self.final.groupby("task", sort=False)["step"].nunique()
-        if uneven := list(budgets.index[budgets > 1]):
-            notes.append(f"Runs end at different steps on {_some(uneven)}.")
-        if self.unfinished:
-            notes.append(f"Not finished: {_some(self.unfinished)}.")
-        return notes
+    def verdicts(self) -> list[Verdict]:
+        return stats.verdicts(self.normalized, **self._options()) if self.paired else []
 
     @functools.cached_property
-    def _cells(self) -> dict[Any, np.ndarray]:
-        cells = self.final.groupby(["algorithm", "task"])["score"]
-        return {key: scores.to_numpy() for key, scores in cells}
+    def ranks(self) -> dict[str, Curve]:
+        options = self._options(self.rank_resamples)
+        return stats.rank_distribution(self.normalized, **options) if self.paired else {}
 
-    def _scale(self, task: str, scores: np.ndarray) -> np.ndarray:
-        low, high = self.ranges[task] if self.normalized else (0, 1)
-        return (scores - low) / (high - low)
+    @functools.cached_property
+    def profiles(self) -> dict[str, Curve]:
+        # A few far scores must not squeeze all the others into a corner.
+        pooled = [np.concatenate(list(scores.values())) for scores in self.normalized.values()]
+        low = min(np.quantile(scores, 0.02, method="lower") for scores in pooled)
+        high = max(np.quantile(scores, 0.9, method="higher") for scores in pooled)
+        margin = (high - low) / 25 or 0.5
+        thresholds = np.linspace(low - margin, high + margin, _THRESHOLDS)
+        options = self._options(self.curve_resamples)
+        return {
+            algorithm: stats.performance_profile(scores, thresholds, **options)
+            for algorithm, scores in self.normalized.items()
+        }
 
+    @functools.cached_property
+    def width(self) -> float:
+        """By default about a twentieth of the scale."""
+        if self.wanted_width is not None:
+            return self.wanted_width
+        spread = np.ptp(self.runs.final["score"]) if self.scale.method == "none" else 1
+        return float(f"{(spread or 1) / 20:.1g}")
 
-def load_comparison(paths: Sequence[Path]) -> Comparison:
-    """Merges run folders and CSV files with the columns of `scores.csv`."""
-    tables = [read_table(RunFolder(p).scores if p.is_dir() else p, SCORE_COLUMNS) for p in paths]
-    scores = pd.concat([table[SCORE_COLUMNS] for table in tables], ignore_index=True)
-    folders = [RunFolder(path) for path in paths if RunFolder(path).experiment.is_file()]
-    logs = [read_table(f.metrics, [*RUN_COLUMNS, "step"]) for f in folders if f.metrics.exists()]
-    comparison = Comparison(scores, pd.concat(logs) if logs else pd.DataFrame())
-    definitions: dict[str, Any] = {}
-    for folder in folders:
-        _add_folder(comparison, folder, definitions)
-    _check(scores)
-    return comparison
+    @functools.cached_property
+    def seeds_needed(self) -> dict[str, int | None]:
+        """For an IQM interval of that width. None where the runs show no spread to go by."""
+        needed: dict[str, int | None] = {}
+        for algorithm, scores in self.raw.items():
+            sizes, iqm = list(map(len, scores.values())), self.aggregates[algorithm]["iqm"]
+            known = min(sizes) > 1 and iqm.high > iqm.low
+            needed[algorithm] = seeds_for(iqm, sizes, self.width) if known else None
+        return needed
 
+    @functools.cached_property
+    def points(self) -> dict[tuple[str, str], list[curves.Points]]:
+        """The runs' curves, for each algorithm and task whose runs all have one."""
+        table = self.runs.scores.dropna(subset="step").sort_values("step")
+        steps, scores = table["step"].to_numpy(), table["score"].to_numpy()
+        found: dict[tuple[str, str], list[curves.Points]] = {}
+        runs: Any = table.groupby(["algorithm", "task", "seed"]).indices
+        for (algorithm, task, _), rows in runs.items():
+            found.setdefault((algorithm, task), []).append((steps[rows], scores[rows]))
+        return {
+            (a, t): runs
+            for (a, t), runs in found.items()
+            if len(runs) == len(self.raw[a][t]) and any(len(steps) > 1 for steps, _ in runs)
+        }
 
-def _add_folder(comparison: Comparison, folder: RunFolder, definitions: dict[str, Any]) -> None:
-    document = folder.read_experiment()
-    record = document["record"]
-    reached = comparison.final.groupby(["algorithm", "task"])["step"].min()
-    for task, entry in document["envs"].items():
-        definition = {key: entry[key] for key in ("env", "settings", "wrappers", "score")}
-        definition["version"] = record["env_versions"][task]
-        cells = {f"{label} on {task}": agent for label, agent in entry["algorithms"].items()}
-        for name, settings in {f"The task {task}": definition, **cells}.items():
-            first = definitions.setdefault(name, settings)
-            if changed := [key for key in first if first[key] != settings.get(key)]:
-                raise InputError(
-                    f"{name} has another {changed[0]} in {folder.path}. "
-                    f"To compare the two, give them different labels in an experiment file."
-                )
-        comparison.score_names[task] = entry["score"]
-        if score_range := record["score_ranges"][task]:
-            comparison.ranges[task] = tuple(score_range)
-        comparison.unfinished += [
-            f"{algorithm} on {task}"
-            for algorithm in entry["algorithms"]
-            if reached.get((algorithm, task), -1) < entry["steps"]
-        ]
-    comparison.untuned.update(map(tuple, record["untuned"]))
-    if folder.random_play.exists():
-        table = read_table(folder.random_play, ["task", "score"])
-        comparison.random_play.update(zip(table["task"], table["score"], strict=True))
+    @functools.cached_property
+    def learning_curves(self) -> dict[tuple[str, str], tuple[Curve, np.ndarray]]:
+        """The IQM on one task, and the runs [runs, steps] behind it."""
+        found = {}
+        for key, runs in self.points.items():
+            grid = curves.common_grid(runs)
+            scores, options = curves.on_grid(runs, grid), self._options(self.curve_resamples)
+            found[key] = stats.sample_efficiency({key: scores}, grid, **options), scores
+        return found
 
+    @functools.cached_property
+    def budgets(self) -> dict[str, float] | None:
+        """Each task's last step, or None if they are alike enough to share an axis of steps."""
+        ends = self.runs.final.groupby("task")["step"].max()
+        return None if ends.min() >= _SAME_BUDGET * ends.max() else dict(ends.items())  # type: ignore[arg-type]
 
-def _check(scores: pd.DataFrame) -> None:
-    def name(rows: pd.DataFrame) -> str:
-        return _some(f"{a} on {t}, seed {s}, step {n}" for a, t, s, n, _ in rows.to_numpy())
+    @functools.cached_property
+    def sample_efficiency(self) -> dict[str, Curve]:
+        """The IQM over all tasks, by step or by the share of each task's budget."""
+        found = {}
+        for algorithm in self.algorithms:
+            if not all((algorithm, task) in self.points for task in self.tasks):
+                continue
+            runs = {task: self.points[algorithm, task] for task in self.tasks}
+            if (budgets := self.budgets) is not None:
+                runs = {t: [((x / budgets[t]).round(4), y) for x, y in runs[t]] for t in runs}
+            grid = curves.common_grid([run for task in runs.values() for run in task])
+            scores = self._scaled({task: curves.on_grid(runs[task], grid) for task in runs})
+            options = self._options(self.curve_resamples)
+            found[algorithm] = stats.sample_efficiency(scores, grid, **options)
+        return found
 
-    if scores.empty:
-        raise InputError("There are no scores yet.")
-    if (unnamed := (scores[["algorithm", "task"]] == "").any(axis=1)).any():
-        raise InputError(f"Rows without an algorithm or a task: {name(scores[unnamed])}.")
-    if (broken := ~np.isfinite(scores["score"])).any():
-        raise InputError(f"Scores that are empty or not finite: {name(scores[broken])}.")
-    if (repeated := scores.duplicated([*RUN_COLUMNS, "step"])).any():
-        raise InputError(f"Scores that are given twice: {name(scores[repeated])}.")
-    counts = pd.crosstab(scores["algorithm"], scores["task"])
-    if missing := [f"{a} on {t}" for a in counts.index for t in counts if not counts[t][a]]:
-        raise InputError(f"Every algorithm needs every task. No scores for {_some(missing)}.")
+    @functools.cached_property
+    def metrics(self) -> dict[str, pd.DataFrame]:
+        """The training diagnostics of each task that has any."""
+        tables = [source.metrics for source in self.runs.sources if len(source.metrics)]
+        if not tables:
+            return {}
+        table = pd.concat(tables)
+        by_task = dict(iter(table[table["algorithm"].isin(self.algorithms)].groupby("task")))
+        return {t: by_task[t].dropna(axis=1, how="all") for t in self.tasks if t in by_task}
 
+    def score_name(self, task: str) -> str:
+        facts = self.runs.task_facts.get(task)
+        return facts.definition.get("score", "score") if facts else "score"
 
-def _some(items: Iterable[str], most: int = 5) -> str:
-    names = list(items)
-    return "; ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+    def random_play(self, task: str) -> float | None:
+        facts = self.runs.task_facts.get(task)
+        return facts.random_play if facts else None
+
+    def _scaled(self, scores: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        return {task: self.scale.apply(task, values) for task, values in scores.items()}
+
+    def _options(self, resamples: int | None = None) -> dict[str, Any]:
+        resamples = resamples or self.resamples
+        return {"confidence": self.confidence, "resamples": resamples, "seed": self.seed}

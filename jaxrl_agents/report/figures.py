@@ -1,132 +1,192 @@
-"""The report's figures, as SVG."""
+"""The report's figures. Colour is never the only cue: lines also differ in marks and dashes."""
 
-import io
-import math
-from collections.abc import Sequence
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from jaxrl_agents.report.comparison import Comparison
-from jaxrl_agents.report.summary import STATISTICS
-from jaxrl_agents.stats import aggregate
+from jaxrl_agents.report.canvas import Plot, short
+from jaxrl_agents.report.comparison import STATISTICS, Comparison
+from jaxrl_agents.report.tables import step_axis
+from jaxrl_agents.stats import Curve, Estimate
 from jaxrl_agents.storage.folder import RUN_COLUMNS
+
+MOST_PANELS = 60
 
 # Okabe and Ito's colours, which stay distinct to colour-blind readers.
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_MARKS = "os^DvP"
 _DASHES = ("-", "--", "-.", ":")
-_RANDOM: dict[str, Any] = {"color": "#666666", "linestyle": (0, (1, 2)), "linewidth": 1.2}
-_WIDTH = 10.0
-_STYLE: Any = {
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlesize": 10,
-    "font.size": 9,
-    "svg.hashsalt": "jaxrl",
-    "text.parse_math": False,
-}
-styled = matplotlib.rc_context(_STYLE)
+_GREY = "#666666"
+_GUIDE: dict[str, Any] = {"color": _GREY, "linestyle": (0, (1, 2)), "linewidth": 1.2}
 
 
-@styled
-def aggregates_figure(comparison: Comparison) -> str:
-    algorithms = comparison.algorithms
-    figure = Figure((_WIDTH, 0.8 + 0.32 * len(algorithms)), layout="constrained")
-    panels = figure.subplots(1, len(STATISTICS), sharey=True)
-    for ax, (name, title) in zip(panels, STATISTICS.items(), strict=True):
-        for row, algorithm in enumerate(algorithms):
-            estimate, color = comparison.aggregates[algorithm][name], _line(row)["color"]
-            ax.barh(row, estimate.high - estimate.low, 0.6, estimate.low, color=color, alpha=0.6)
-            ax.vlines(estimate.value, row - 0.3, row + 0.3, color="black")
-        ax.use_sticky_edges = False
-        ax.set_title(title)
-        ax.xaxis.set_major_locator(MaxNLocator(4))
-        ax.set_yticks(range(len(algorithms)), algorithms)
-    panels[0].invert_yaxis()
-    return _svg(figure)
+def aggregates(comparison: Comparison) -> Plot:
+    def panel(name: str, ax: Axes) -> None:
+        estimates = [found[name] for found in comparison.aggregates.values()]
+        colors = [style["color"] for style in _styles(comparison).values()]
+        _intervals(ax, list(map(short, comparison.algorithms)), estimates, colors)
+        ax.set(title=STATISTICS[name], xlabel=_score_axis(comparison))
+
+    height = 0.9 + 0.32 * len(comparison.algorithms)
+    return Plot(_panels(panel, STATISTICS), height, columns=4, shared_rows=True)
 
 
-@styled
-def curves_figure(comparison: Comparison) -> str:
-    """Each task's IQM with its interval, over a thin line for every seed."""
-    figure, panels = _panels(comparison.tasks, columns=3, height=2.7)
-    for ax, task in zip(panels, comparison.tasks, strict=True):
-        scores = comparison.scores[comparison.scores["task"] == task]
-        for i, algorithm in enumerate(comparison.algorithms):
-            runs = scores[scores["algorithm"] == algorithm]
-            _seed_lines(ax, runs, "score", i, alpha=0.3)
-            # Only where all seeds have a score, so that the curve's runs never change.
-            common = runs.pivot(index="step", columns="seed", values="score").dropna()
-            points = [aggregate(row[:, None], resamples=2000)["iqm"] for row in common.to_numpy()]
-            low, high = [p.low for p in points], [p.high for p in points]
-            ax.fill_between(common.index, low, high, color=_line(i)["color"], alpha=0.15, lw=0)
-            marker = "o" if len(points) == 1 else None
-            ax.plot(common.index, [p.value for p in points], lw=2, marker=marker, **_line(i))
-        if task in comparison.random_play:
-            ax.axhline(comparison.random_play[task], **_RANDOM)
-        ax.set_ylabel(comparison.score_names.get(task, "score"))
-    _legend(figure, comparison.algorithms, random=bool(comparison.random_play))
-    return _svg(figure)
+def pairs(comparison: Comparison) -> Plot:
+    """Filled where there is a winner."""
+    verdicts = comparison.verdicts
+
+    def panel(ax: Axes) -> None:
+        names = [f"P({short(v.first, 36)} > {short(v.second, 36)})" for v in verdicts]
+        colors = [_COLORS[0] if v.winner else "white" for v in verdicts]
+        _intervals(ax, names, [v.probability for v in verdicts], colors)
+        ax.axvline(0.5, **_GUIDE)
+        ax.set(xlim=(-0.02, 1.02), xticks=np.linspace(0, 1, 5), xlabel="probability of improvement")
+
+    return Plot({"pairs": panel} if verdicts else {}, 0.7 + 0.26 * len(verdicts), width=7.5)
 
 
-@styled
-def diagnostics_figure(comparison: Comparison, task: str) -> str:
-    """Every seed's training metrics on one task."""
-    metrics = comparison.metrics[comparison.metrics["task"] == task].dropna(axis=1, how="all")
+def profiles(comparison: Comparison) -> Plot:
+    def panel(ax: Axes) -> None:
+        _bands(ax, comparison.profiles, _styles(comparison))
+        ax.set(xlabel=f"{_score_axis(comparison)} τ", ylabel="share of runs above τ")
+        ax.set_ylim(-0.02, 1.02)
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+    return Plot({"profiles": panel}, 3.4, width=7.5, legend=_styles(comparison))
+
+
+def ranks(comparison: Comparison) -> Plot:
+    count = len(comparison.ranks)
+
+    def panel(ax: Axes) -> None:
+        chances = np.array([curve.value for curve in comparison.ranks.values()])
+        ax.pcolormesh(chances, cmap="Blues", vmin=0, vmax=1, edgecolor="white", linewidth=1.5)
+        for (row, rank), chance in np.ndenumerate(chances):
+            color, size = "white" if chance > 0.6 else "black", 9 if count <= 12 else 6
+            middle: dict[str, Any] = {"ha": "center", "va": "center"}
+            ax.text(rank + 0.5, row + 0.5, f"{chance:.0%}", color=color, size=size, **middle)
+        ax.set_xticks(np.arange(count) + 0.5, [str(i + 1) for i in range(count)])
+        ax.set_yticks(np.arange(count) + 0.5, list(map(short, comparison.algorithms)))
+        ax.set(xlabel="rank", ylim=(count, 0), frame_on=False)
+        ax.tick_params(length=0)
+
+    longest = max(len(short(name)) for name in comparison.algorithms)
+    width = min(10, 0.6 + 0.08 * longest + 0.8 * count)
+    return Plot({"ranks": panel} if count else {}, 0.6 + 0.36 * count, width=width)
+
+
+def sample_efficiency(comparison: Comparison) -> Plot:
+    curves = comparison.sample_efficiency
+
+    def panel(ax: Axes) -> None:
+        _bands(ax, curves, _styles(comparison))
+        _step_axis(ax)
+        if comparison.budgets is not None:
+            ax.xaxis.set(major_locator=MaxNLocator(5), major_formatter=PercentFormatter(1))
+        ax.set(xlabel=step_axis(comparison), ylabel=f"IQM of the {_score_axis(comparison)}")
+
+    legend = {name: style for name, style in _styles(comparison).items() if name in curves}
+    return Plot({"sample_efficiency": panel} if curves else {}, 3.4, width=7.5, legend=legend)
+
+
+def curves(comparison: Comparison) -> Plot:
+    """Each task's IQM with its interval, over a thin line for every run."""
+    found, styles = comparison.learning_curves, _styles(comparison)
+
+    def panel(task: str, ax: Axes) -> None:
+        shown = {a: found[a, task] for a in comparison.algorithms if (a, task) in found}
+        for algorithm, (curve, runs) in shown.items():
+            lines = [np.column_stack([curve.x, run]) for run in runs]
+            _thin_lines(ax, lines, styles[algorithm], alpha=min(0.3, 3 / len(runs)))
+        _bands(ax, {algorithm: curve for algorithm, (curve, _) in shown.items()}, styles)
+        if (random := comparison.random_play(task)) is not None:
+            ax.axhline(random, **_GUIDE)
+        _step_axis(ax)
+        ax.set(title=short(task, 36), ylabel=comparison.score_name(task))
+
+    drawn = [set(names) for names in zip(*found, strict=True)] or [set(), set()]
+    tasks = [task for task in comparison.tasks if task in drawn[1]]
+    legend = {name: style for name, style in styles.items() if name in drawn[0]}
+    if any(comparison.random_play(task) is not None for task in tasks):
+        legend["random play"] = _GUIDE
+    columns, height = (3, 2.6) if len(tasks) <= 9 else (4, 2.0)
+    return Plot(_panels(panel, tasks), height, columns, legend=legend)
+
+
+def diagnostics(comparison: Comparison, task: str) -> Plot:
+    """Every run's training metrics on one task."""
+    metrics, styles = comparison.metrics[task].sort_values("step"), _styles(comparison)
+
+    def panel(name: str, ax: Axes) -> None:
+        finite: pd.DataFrame = metrics[np.isfinite(metrics[name])]
+        for algorithm, runs in finite.groupby("algorithm"):
+            lines = [run[["step", name]].to_numpy() for _, run in runs.groupby("seed")]
+            style: Any = styles[str(algorithm)]
+            _thin_lines(ax, lines, style, alpha=0.7)
+            ax.plot(*np.transpose([line[-1] for line in lines]), **style | {"linestyle": ""})
+        _step_axis(ax)
+        ax.set_title(short(name, 30))
+
     names = [name for name in metrics.columns if name not in (*RUN_COLUMNS, "step")]
-    figure, panels = _panels(names, columns=4, height=1.9)
-    for ax, name in zip(panels, names, strict=True):
-        for i, algorithm in enumerate(comparison.algorithms):
-            _seed_lines(ax, metrics[metrics["algorithm"] == algorithm], name, i, alpha=0.7)
-    _legend(figure, comparison.algorithms, random=False)
-    return _svg(figure)
+    return Plot(_panels(panel, names), 2.0, columns=4, legend=styles)
 
 
-def _line(index: int) -> dict[str, Any]:
-    dashes = _DASHES[index // len(_COLORS) % len(_DASHES)]
-    return {"color": _COLORS[index % len(_COLORS)], "linestyle": dashes}
+FIGURES: dict[str, Callable[[Comparison], Plot]] = {
+    figure.__name__: figure
+    for figure in (aggregates, pairs, profiles, ranks, sample_efficiency, curves)
+}
 
 
-def _seed_lines(ax: Axes, runs: pd.DataFrame, column: str, index: int, alpha: float) -> None:
-    finite = runs[np.isfinite(runs[column])].sort_values("step")
-    lines = [run[["step", column]].to_numpy() for _, run in finite.groupby("seed")]
-    ax.add_collection(LineCollection(lines, linewidth=0.7, alpha=alpha, **_line(index)))
+def _panels(panel: Callable[[str, Axes], None], names: Iterable[str]) -> dict[str, Any]:
+    return {name: functools.partial(panel, name) for name in names}
+
+
+def _styles(comparison: Comparison) -> dict[str, dict[str, Any]]:
+    looks = zip(*map(itertools.cycle, (_COLORS, _MARKS, _DASHES)), strict=True)
+    return {
+        name: {"color": color, "marker": mark, "linestyle": dash, "linewidth": 1.8, "markersize": 4}
+        for name, (color, mark, dash) in zip(comparison.algorithms, looks, strict=False)
+    }
+
+
+def _score_axis(comparison: Comparison) -> str:
+    return "score" if comparison.scale.method == "none" else "normalised score"
+
+
+def _intervals(ax: Axes, names: list[str], estimates: list[Estimate], colors: list[str]) -> None:
+    values, low, high = np.array([(e.value, e.low, e.high) for e in estimates]).T
+    rows = np.arange(len(names))
+    ax.barh(rows, high - low, 0.55, low, color=colors, alpha=0.65, edgecolor=_GREY, linewidth=0.6)
+    ax.vlines(values, rows - 0.35, rows + 0.35, color="black", linewidth=1.3)
+    ax.use_sticky_edges = False
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.set_yticks(rows, names)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="x", color="#e6e6e6")
+    ax.set_axisbelow(True)
+
+
+def _bands(ax: Axes, curves: Mapping[str, Curve], styles: Mapping[str, Any]) -> None:
+    for i, (name, curve) in enumerate(curves.items()):
+        style, every = styles[name], max(1, len(curve.x) // 8)
+        ax.fill_between(curve.x, curve.low, curve.high, color=style["color"], alpha=0.15, lw=0)
+        ax.plot(curve.x, curve.value, markevery=(2 * i % every, every), **style)
+
+
+def _thin_lines(ax: Axes, lines: list[np.ndarray], style: Mapping[str, Any], alpha: float) -> None:
+    ax.add_collection(LineCollection(lines, linewidth=0.6, alpha=alpha, color=style["color"]))
     ax.autoscale_view()
 
 
-def _panels(titles: Sequence[str], columns: int, height: float) -> tuple[Figure, list[Axes]]:
-    columns = min(columns, max(2, len(titles)))
-    rows = math.ceil(len(titles) / columns)
-    figure = Figure((_WIDTH, 0.4 + height * rows), layout="constrained")
-    panels = [figure.add_subplot(rows, columns, i + 1, title=t) for i, t in enumerate(titles)]
-    for ax in panels:
-        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
-    for ax in panels[-columns:]:
-        ax.set_xlabel("steps")
-    return figure, panels
-
-
-def _legend(figure: Figure, algorithms: Sequence[str], random: bool) -> None:
-    handles = [Line2D([], [], lw=2, **_line(i)) for i in range(len(algorithms))]
-    labels = list(algorithms)
-    if random:
-        handles, labels = [*handles, Line2D([], [], **_RANDOM)], [*labels, "random play"]
-    columns = max(1, min(6, 120 // (max(map(len, labels)) + 8)))
-    figure.set_figheight(figure.get_figheight() + 0.2 * (len(labels) // columns))
-    figure.legend(handles, labels, loc="outside upper left", ncols=columns, frameon=False)
-
-
-def _svg(figure: Figure) -> str:
-    buffer = io.StringIO()
-    figure.savefig(
-        buffer, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-    )
-    return buffer.getvalue()
+def _step_axis(ax: Axes) -> None:
+    ticks = MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10])
+    ax.xaxis.set(major_locator=ticks, major_formatter=EngFormatter(sep=""))
+    ax.set_xlabel("steps")

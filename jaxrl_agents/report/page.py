@@ -1,38 +1,86 @@
-"""The report: one HTML file that needs nothing else."""
+"""The report as one HTML file that needs nothing else, and as files for a paper."""
 
 import base64
+import dataclasses
+import itertools
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
-from jaxrl_agents.report import figures, summary
-from jaxrl_agents.report.comparison import RESAMPLES, Comparison
-from jaxrl_agents.storage.files import write_whole
+from jaxrl_agents.report import canvas, figures, guidance, markup
+from jaxrl_agents.report.canvas import Plot
+from jaxrl_agents.report.comparison import Comparison
+from jaxrl_agents.report.tables import CURVE_TABLES, TABLES
+from jaxrl_agents.storage.files import write_text, write_whole
+from jaxrl_agents.storage.tables import write_table
+
+_MOST_DIAGNOSTICS = 12
 
 
-def write_page(comparison: Comparison, path: Path) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
-    )
-    environment.filters["data_uri"] = _data_uri
-    logged = set(comparison.metrics.get("task", ()))
-    page = environment.get_template("page.html").render(
-        comparison=comparison,
-        resamples=RESAMPLES,
-        aggregate_rows=summary.aggregate_rows(comparison),
-        task_rows=summary.task_rows(comparison),
-        aggregates=figures.aggregates_figure(comparison),
-        curves=figures.curves_figure(comparison),
+def page(comparison: Comparison) -> str:
+    logged = list(comparison.metrics)
+    plots = {name: build(comparison) for name, build in figures.FIGURES.items()}
+    if len(comparison.tasks) == 1:  # The task's own curves show the same.
+        del plots["sample_efficiency"]
+    return _template("page.html").render(
+        **_context(comparison),
+        figures={name: _image(plot) for name, plot in plots.items() if plot.panels},
+        curve_tasks=len(plots["curves"].panels),
+        most_panels=figures.MOST_PANELS,
+        logged_tasks=len(logged),
         diagnostics={
-            task: figures.diagnostics_figure(comparison, task)
-            for task in comparison.tasks
-            if task in logged
+            task: _image(figures.diagnostics(comparison, task))
+            for task in logged[:_MOST_DIAGNOSTICS]
         },
     )
-    with write_whole(path) as file:
-        file.write(page.encode())
 
 
-def _data_uri(svg: str) -> str:
+def summary(comparison: Comparison) -> str:
+    """The heart of the page, for a notebook."""
+    image = _image(figures.aggregates(comparison))
+    return _template("summary.html").render(**_context(comparison), figures={"aggregates": image})
+
+
+def export(comparison: Comparison, folder: Path) -> None:
+    for name, build in (TABLES | CURVE_TABLES).items():
+        if (table := build(comparison)).rows:
+            write_table(table.frame(), folder / f"{name}.csv")
+            if name in TABLES:
+                write_text(markup.markdown(table), folder / f"{name}.md")
+                write_text(markup.latex(table), folder / f"{name}.tex")
+    for name, plot in ((name, build(comparison)) for name, build in figures.FIGURES.items()):
+        if plot.panels:
+            figure = canvas.compose(_capped(plot))
+            for kind in canvas.FORMATS:
+                with write_whole(folder / f"{name}.{kind}") as file:
+                    file.write(canvas.render(figure, kind))
+
+
+def _template(name: str) -> jinja2.Template:
+    loader = jinja2.PackageLoader(__package__, "templates")
+    options: dict[str, Any] = {"trim_blocks": True, "undefined": jinja2.StrictUndefined}
+    return jinja2.Environment(loader=loader, autoescape=True, **options).get_template(name)
+
+
+def _context(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "comparison": comparison,
+        "level": f"{100 * comparison.confidence:g}%",
+        "notes": guidance.notes(comparison),
+        "warnings": guidance.warnings(comparison),
+        "table": lambda name: TABLES[name](comparison),
+    }
+
+
+def _capped(plot: Plot) -> Plot:
+    panels = dict(itertools.islice(plot.panels.items(), figures.MOST_PANELS))
+    return dataclasses.replace(plot, panels=panels)
+
+
+def _image(plot: Plot) -> dict[str, Any]:
     # As images, figures cannot clash over their element ids, and readers can save each one.
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+    figure = canvas.compose(_capped(plot))
+    svg = base64.b64encode(canvas.render(figure, "svg", for_browser=True)).decode()
+    share = figure.get_figwidth() / canvas.WIDTH
+    return {"source": f"data:image/svg+xml;base64,{svg}", "rem": round(62 * share, 1)}

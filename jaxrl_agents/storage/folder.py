@@ -36,6 +36,15 @@ class RunFolder:
     def report(self) -> Path:
         return self.path / "report.html"
 
+    @property
+    def tuning(self) -> Path:
+        """A run folder of its own, for the grid on the tuning seeds."""
+        return self.path / "tuning"
+
+    @property
+    def wandb(self) -> Path:
+        return self.path / "wandb"
+
     def policy(self, algorithm: str, task: str, seed: int) -> Path:
         return self.path / "policies" / path_name(algorithm) / path_name(task) / f"seed{seed}.npz"
 

@@ -1,83 +1,158 @@
-"""The CSV files of a run folder. Labels stay text, also in a spreadsheet."""
+"""CSV files, as we write them and as people save them. Labels stay text, also in a spreadsheet."""
 
 import csv
 import io
 import itertools
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from jaxrl_agents.storage.files import write_whole
+from jaxrl_agents.storage.files import read_text, write_whole
 from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_envs.core.errors import InputError
 
 SCORE_COLUMNS = [*RUN_COLUMNS, "step", "score"]
 _LABELS = ("algorithm", "task")
 # A spreadsheet would run such a label as a formula, unless an apostrophe leads it.
-_FORMULA = r"^('*[=+\-@\t\r])"
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_HEADER_ROWS = 20
+# The marks between thousands and before the decimals.
+_NUMBER_STYLES = ((",", "."), (".", ","))
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    labels = [name for name in _LABELS if name in table]
-    escaped = {
-        name: table[name].astype(str).str.replace(_FORMULA, r"'\1", regex=True) for name in labels
-    }
+    texts = table.select_dtypes(exclude="number")
+    escaped = table.assign(**{str(name): texts[name].map(_escape) for name in texts})
     with write_whole(path) as file:
-        table.assign(**escaped).to_csv(file, index=False, lineterminator="\n")
+        escaped.rename(columns=_escape).to_csv(file, index=False, lineterminator="\n")
 
 
 def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
-    """A table with the `required` columns. All but the labels are numbers, and NaN where empty.
+    """One of a run folder's tables. All but the labels are numbers, and NaN where empty."""
+    table = read_cells(path, lambda name: name in required)
+    if not set(required) <= set(table):
+        raise InputError(f"{path} needs a header with the columns {', '.join(required)}.")
+    numbers = to_numbers(table.drop(columns=list(_LABELS), errors="ignore"), f"{path}, line")
+    for name in {"seed", "step"}.intersection(required):
+        if (broken := numbers[name] % 1 != 0).any():
+            raise InputError(f"{path}, line {broken.idxmax()}: {name} must be a whole number.")
+        numbers[name] = numbers[name].astype("int64")
+    return table.assign(**{str(name): numbers[name] for name in numbers}).reset_index(drop=True)
 
-    The header may be in any case, below a title, and separated by commas, semicolons or tabs.
+
+def read_cells(path: Path, expected: Callable[[str], bool]) -> pd.DataFrame:
+    """The rows under the header as text, indexed by their line numbers.
+
+    Commas, semicolons or tabs separate the cells, and a title may stand above the header.
     """
+    text = read_text(path)
     try:
-        table = _cells(path, path.read_text(encoding="utf-8-sig"), required)
+        found = [row for mark in "\t;," for row in _possible_headers(text, mark, expected)]
+        if not found:
+            raise InputError(f"{path} is empty.")
+        merit, separator, start, header = max(found, key=lambda row: row[0])
+        rows = {line: cells for line, cells in _rows(text, separator) if line > start}
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV file: {error}.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    for name in table:
-        if name in _LABELS:
-            table[name] = table[name].str.replace("^'" + _FORMULA[1:], r"\1", regex=True)
-            continue
-        try:
-            table[name] = table[name].replace("", "nan").astype(float)
-        except ValueError:
-            if name in required:
-                line = pd.to_numeric(table[name].replace("", "0"), errors="coerce").isna().idxmax()
-                value = table[name].to_dict()[line]
-                raise InputError(
-                    f"{path}, line {line}: {name} {value!r} is not a number."
-                ) from None
-    for name in {"seed", "step"}.intersection(required):
-        if (broken := table[name] % 1 != 0).any():
-            raise InputError(f"{path}, line {broken.idxmax()}: {name} must be a whole number.")
-        table[name] = table[name].astype("int64")
-    return table.reset_index(drop=True)
+    if not any(merit[:2]):
+        raise InputError(f"{path} needs a header that names its columns.")
+    width = len(header)
+    for line, cells in rows.items():
+        if any(cells[width:]):
+            raise InputError(f"{path}, line {line}: more cells than the header has columns.")
+    body = {
+        line: cells[:width] + [""] * (width - len(cells))
+        for line, cells in rows.items()
+        if cells != header  # Files that were joined repeat it.
+    }
+    table = pd.DataFrame(list(body.values()), list(body), header, dtype=str)
+    table = table.loc[:, (table.columns != "") | (table != "").any().to_numpy()]
+    if len(repeated := table.columns[table.columns.duplicated()]):
+        raise InputError(f"{path} has two columns named {repeated[0]!r}.")
+    return table
 
 
-def _cells(path: Path, text: str, required: Sequence[str]) -> pd.DataFrame:
-    """The rows under the header as text, indexed by their line numbers."""
-    for separator in ",;\t":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        for row in itertools.islice(reader, 20):
-            names = [cell.strip() for cell in row]
-            header = [name.lower() if name.lower() in required else name for name in names]
-            if not set(required) <= set(header):
-                continue
-            if repeated := [name for name in required if header.count(name) > 1]:
-                raise InputError(f"{path} has two columns named {repeated[0]}.")
-            rows = {}
-            for cells in reader:
-                if "".join(cells[len(header) :]).strip():
-                    raise InputError(f"{path}, line {reader.line_num}: more cells than columns.")
-                if "".join(cells).strip():
-                    padded = [*cells, *[""] * len(header)][: len(header)]
-                    rows[reader.line_num] = [cell.strip() for cell in padded]
-            table = pd.DataFrame(list(rows.values()), list(rows), header, dtype=str)
-            return table.loc[:, ~table.columns.duplicated() & (table.columns != "")]
-    raise InputError(f"{path} needs a header with the columns {', '.join(required)}.")
+def to_numbers(table: pd.DataFrame, place: str) -> pd.DataFrame:
+    """Cells as floats, with NaN where empty. 1.5 and 1,5 both do, if the whole table agrees.
+
+    Args:
+        place: what an error puts before a row's index, such as "a.csv, line".
+    """
+    texts = table.select_dtypes(exclude="number").fillna("").astype(str).replace("", "nan")
+    try:
+        return table.assign(**{str(name): texts[name].astype(float) for name in texts}).astype(
+            float
+        )
+    except ValueError:
+        readings = [texts.map(_number_reader(*style)) for style in _NUMBER_STYLES]
+    # A cell is unread where it has no value though it does not say NaN.
+    written = texts.map(str.lower) != "nan"
+    unread = [reading.isna() & written for reading in readings]
+    complete = [r for r, cells in zip(readings, unread, strict=True) if not cells.any(axis=None)]
+    if not complete:
+        wrong, problem = min(unread, key=lambda cells: cells.sum().sum()), "is not a number"
+    elif complete[0].equals(complete[-1]):
+        return table.assign(**{str(name): complete[0][name] for name in texts}).astype(float)
+    else:
+        wrong = (readings[0] != readings[1]) & written
+        problem = "may have decimals or thousands. Write it without separators, or with a point"
+    row, column = next(zip(*wrong.to_numpy().nonzero(), strict=True))
+    cell = f"{texts.columns[column]} {texts.iat[row, column]!r}"
+    raise InputError(f"{place} {texts.index[row]}: {cell} {problem}.")
+
+
+def _number_reader(thousands: str, point: str) -> Callable[[str], float]:
+    between, before = f"[{thousands}'’ \u00a0\u202f]", re.escape(point)
+    whole = rf"(\d*|[1-9]\d{{0,2}}({between}\d{{3}})+)"
+    form = re.compile(rf"[-+−]?{whole}({before}\d*)?([eE][-+]?\d+)?")
+
+    def read(text: str) -> float:
+        plain = re.sub(between, "", text).replace(point, ".").replace("−", "-")
+        return float(plain) if form.fullmatch(text) and _is_number(plain) else float("nan")
+
+    return read
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _possible_headers(
+    text: str, separator: str, expected: Callable[[str], bool]
+) -> Iterator[tuple[tuple[int, int, int], str, int, list[str]]]:
+    """Rows near the top, each with its merit: its expected names, then its words and its width."""
+    widest = widest_with_numbers = 0
+    for line, cells in itertools.islice(_rows(text, separator), _HEADER_ROWS):
+        names = [cell for cell in cells if cell]
+        known = sum(map(expected, names)) if len(names) > 1 else 0
+        # pandas leaves the name of its index out.
+        known += not cells[0] and len(names) == len(cells) - 1 > widest
+        words = sum(any(map(str.isalpha, name)) and not _is_number(name) for name in names)
+        if known > 1 or len(names) > widest_with_numbers:  # Or else the data began above it.
+            yield (known, words, len(names)), separator, line, cells
+        widest = max(widest, len(names))
+        if any(map(_is_number, names)):
+            widest_with_numbers = max(widest_with_numbers, len(names))
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold anything, with their line numbers."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            yield (
+                reader.line_num,
+                [c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in cells],
+            )
+
+
+def _escape(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -58,6 +58,9 @@ def test_from_training_to_a_recording(jaxrl, tmp_path):
 
     jaxrl(f"train ppo {task} --steps 640 --seeds 2 {SMALL} --set clip=0.1 --out clipped")
     assert "has another clip in clipped" in jaxrl("report run clipped", 2)
+    both = "report run clipped:algorithm=clipped --at-step 3.2e2 --export paper --json"
+    assert json.loads(jaxrl(both))["verdicts"][0]["second"] == "clipped"
+    assert "& 320 &" in (tmp_path / "paper/tasks.tex").read_text()
     assert "different experiment" in jaxrl(f"train pqn {task} --out run", 2)
     assert "already holds scores" in jaxrl(f"eval random {task} --out run", 2)
     assert "built for observations" in jaxrl("eval run acrobot", 2)
@@ -83,6 +86,8 @@ def test_list_and_controllers(jaxrl):
         ("train no_module.Agent cartpole", "Cannot import"),
         ("sweep absent.yaml", "Cannot read absent.yaml"),
         ("report absent", "Cannot read absent"),
+        ("report absent --out a.pdf", "must end in .html"),
+        ("train ppo cartpole --wandb a:b", "NAME or TEAM/NAME"),
         ("eval randon cartpole", "Did you mean 'random'"),
         ("eval nearest_neighbor cartpole", "plays tsp"),
         ("eval random cartpole --episodes 0", "episodes must be from 1"),

@@ -8,6 +8,12 @@ class InputError(ValueError):
     """A mistake in a name, setting or file. The message names the cause."""
 
 
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, for a message."""
+    names = list(map(str, items))
+    return "; ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, suggesting the nearest."""
     known = sorted(choices)
