@@ -178,6 +178,7 @@ def play(
 def main() -> None:
     # A user's `module.Class` may lie in the working directory. Last, so that it shadows nothing.
     sys.path.append(str(Path.cwd()))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except InputError as error:

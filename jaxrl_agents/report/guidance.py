@@ -1,6 +1,7 @@
 """What a reader must know: how the figures were made, and why they may mislead."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
@@ -106,9 +107,10 @@ def _inputs(comparison: Comparison) -> Iterator[str]:
     if any("absolute" in rule for rule in rules) and len(rules) > 1:
         yield "Best checkpoints stand against other final scores. --last 1 takes each run's last."
     for names in (comparison.algorithms, comparison.tasks):
-        spellings = Counter(name.casefold() for name in names)
-        if alike := [name for name in names if spellings[name.casefold()] > 1]:
-            yield f"Labels that differ only in letter case are kept apart: {some(alike)}."
+        plain = {n: unicodedata.normalize("NFKC", n).casefold().strip(".,;") for n in names}
+        spellings = Counter(plain.values())
+        if alike := [name for name in names if spellings[plain[name]] > 1]:
+            yield f"Labels that look like one are kept apart: {some(alike)}."
 
 
 def _tuning(comparison: Comparison) -> Iterator[str]:

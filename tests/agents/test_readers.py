@@ -125,7 +125,7 @@ def test_tasks_match_across_inputs_but_never_within_one():
     report = read({"a.json": '{"BankHeist": [1], "Pong": [2]}', "b.json": theirs})
     assert plain(report)["b"] == {"BankHeist": [3], "Pong": [4]}
     assert any("atari_bank_heist as BankHeist" in note for note in report.notes)
-    assert "letter case" in rl.compare({"Pong": [1], "pong": [2]}).warnings[-1]
+    assert "kept apart: Pong; pong" in rl.compare({"Pong": [1], "pong": [2]}).warnings[-1]
     with pytest.raises(InputError, match="No scores for a on g=5"):
         rl.compare({"a": {"g=-5": [1]}}, {"b": {"g=5": [1]}})
 
