@@ -97,8 +97,12 @@ def _option(metavar: str, text: str) -> Any:
 @app.command()
 def report(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help=_PATH_HELP)],
-    low: Annotated[str | None, _option("FILE", "The scores that count as 0.")] = None,
-    high: Annotated[str | None, _option("FILE", "The scores that count as 1.")] = None,
+    low: Annotated[
+        str | None, _option("FILE", "The scores that count as 0, or one number.")
+    ] = None,
+    high: Annotated[
+        str | None, _option("FILE", "The scores that count as 1, or one number.")
+    ] = None,
     normalize: Annotated[
         str | None, _option("HOW", "By the reference, stated or observed range, or none.")
     ] = None,

@@ -46,7 +46,10 @@ class Result:
 
     @functools.cached_property
     def metrics(self) -> "pd.DataFrame":
-        """Each run's diagnostics, averaged over the updates before each `step`."""
+        """Each run's diagnostics, averaged over the updates before each `step`.
+
+        The columns that start with `eval_` are means over the evaluation episodes at that step.
+        """
         return table(self._metrics)
 
     def policy(

@@ -7,7 +7,7 @@ from pathlib import Path
 from jaxrl_agents.experiments import record
 from jaxrl_agents.experiments.result import Result, Row, RunKey
 from jaxrl_agents.experiments.spec import Experiment, Group
-from jaxrl_agents.storage.folder import RUN_COLUMNS
+from jaxrl_agents.storage.folder import EVAL_PREFIX, RUN_COLUMNS
 from jaxrl_agents.training.mesh import Layout
 from jaxrl_agents.training.trainer import History, Trainer
 from jaxrl_envs.core.policy import Policy
@@ -65,4 +65,5 @@ def history_rows(
         for i, run in enumerate(group.runs):
             key = dict(zip(RUN_COLUMNS, run, strict=True)) | {"step": group.job.eval_steps[k]}
             metrics = {name: values[i] for name, values in history.metrics[k].items()}
-            yield run, key | {"score": history.scores[k][i]}, metrics and key | metrics
+            played = {EVAL_PREFIX + name: means[i] for name, means in history.episodes[k].items()}
+            yield run, key | {"score": history.scores[k][i]}, metrics and key | metrics | played

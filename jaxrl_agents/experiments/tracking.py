@@ -38,7 +38,12 @@ class Tracker:
         self._document = record.describe(experiment)
         self._projects: dict[str, Any] = {}
         if self._folder and (self._folder / "sent.json").exists():
-            self._projects = json.loads(read_text(self._folder / "sent.json"))
+            try:
+                self._projects = json.loads(read_text(self._folder / "sent.json"))
+            except json.JSONDecodeError:
+                raise InputError(
+                    f"{self._folder}/sent.json is damaged. Delete it to log anew."
+                ) from None
         self._sent = self._projects.setdefault(project, {"id": secrets.token_hex(8), "steps": {}})
 
         self._queue: queue.SimpleQueue[list[Row] | None] = queue.SimpleQueue()

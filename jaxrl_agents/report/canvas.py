@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from jaxrl_agents.report.markup import printable
+from jaxrl_envs.core.errors import InputError
 
 WIDTH = 10.0
 _STYLE: Any = {
@@ -64,15 +66,16 @@ def draw(plot: Plot, axes: Sequence[Axes]) -> None:
             axes[0].legend(*_legend(plot), frameon=False)
 
 
-def divide(plot: Plot, ax: Axes) -> list[Axes]:
-    """An `Axes` for each panel, in the place of `ax`."""
-    if len(plot.panels) == 1:
-        return [ax]
-    place = ax.get_subplotspec()
-    assert place is not None and ax.figure is not None
+def divide(plot: Plot, ax: Any) -> list[Axes]:
+    """An `Axes` for each panel: those given, or new ones in the place of a single one."""
+    axes, count = list(np.ravel(ax)), len(plot.panels)
+    if len(axes) >= count:
+        return axes[:count]
+    if len(axes) > 1 or (place := axes[0].get_subplotspec()) is None:
+        raise InputError(f"This figure needs {count} axes, or one subplot to divide, or a `panel`.")
     cells = place.subgridspec(*plot.grid)
-    ax.set_visible(False)
-    return [ax.figure.add_subplot(cells[i]) for i in range(len(plot.panels))]
+    axes[0].set_visible(False)
+    return [axes[0].figure.add_subplot(cells[i]) for i in range(count)]
 
 
 def compose(plot: Plot, new_figure: Callable[..., Figure] = Figure) -> Figure:

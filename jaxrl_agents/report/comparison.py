@@ -107,7 +107,7 @@ class Comparison:
         """By default about a twentieth of the scale."""
         if self.wanted_width is not None:
             return self.wanted_width
-        spread = np.ptp(self.runs.final["score"]) if self.scale.method == "none" else 1
+        spread = self.runs.final["score"].abs().max() if self.scale.method == "none" else 1
         return float(f"{(spread or 1) / 20:.1g}")
 
     @functools.cached_property

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from jaxrl_agents.report.comparison import MOST_PAIRED, Comparison
+from jaxrl_agents.report.merging import BEST_CHECKPOINT
 from jaxrl_envs.core.errors import some
 
 _FEW_RUNS = 10
@@ -27,7 +28,10 @@ def notes(comparison: Comparison) -> list[str]:
         if source.column.lower() != "score":
             lines.append(f"The score in {source.name} is {source.column!r}.")
         if source.normalized and scale.method == "reference":
-            lines.append(f"{source.name} counts as normalised by these references already.")
+            lines.append(
+                f"{source.name} counts as normalised by these references already, from 0 to 1. "
+                f"Otherwise write {source.name}:normalized=false."
+            )
         lines += source.notes
     if len(comparison.algorithms) > MOST_PAIRED:
         lines.append(f"For pairs and ranks, pick up to {MOST_PAIRED} with --algorithms.")
@@ -62,10 +66,10 @@ def _budgets(comparison: Comparison) -> Iterator[str]:
     spans = dict(zip(ends.groups, zip(ends.min(), ends.max(), strict=True), strict=True))
     uneven = [f"{t} ({a:,.0f} to {b:,.0f})" for t, (a, b) in spans.items() if a < (1 - _SLACK) * b]
     if uneven:
-        yield (
-            f"Unequal budgets: runs end at different steps on {some(uneven, 3)}. "
-            f"--at-step compares them at one step."
-        )
+        fix = " --at-step compares them at one step." if runs.at_step is None else ""
+        yield f"Unequal budgets: runs end at different steps on {some(uneven, 3)}.{fix}"
+    if short := [t for t, (_, end) in spans.items() if end < (1 - _SLACK) * (runs.at_step or 0)]:
+        yield f"No run has a score near step {runs.at_step:,.0f} on {some(short)}."
     untimed = runs.final["step"].isna()
     if untimed.any() and not untimed.all():
         names = runs.final.loc[untimed, "algorithm"].unique()
@@ -104,7 +108,7 @@ def _inputs(comparison: Comparison) -> Iterator[str]:
     for source in comparison.runs.sources:
         yield from source.warnings
     rules = _rules(comparison)
-    if any("absolute" in rule for rule in rules) and len(rules) > 1:
+    if BEST_CHECKPOINT in rules and len(rules) > 1:
         yield "Best checkpoints stand against other final scores. --last 1 takes each run's last."
     for names in (comparison.algorithms, comparison.tasks):
         plain = {n: unicodedata.normalize("NFKC", n).casefold().strip(".,;") for n in names}
@@ -129,8 +133,7 @@ def _tuning(comparison: Comparison) -> Iterator[str]:
     if len(set(tried.values())) > 1:
         counts = (f"{n} for {algorithm}" for algorithm, n in tried.items())
         yield f"Unequal tuning budgets, in settings tried over all tasks: {some(counts)}."
-    points = {m[0]: m[1] for a, _ in cells if (m := re.fullmatch(r"(.+?)\[.+=.+\]", a))}
-    if grids := sorted(set(points.values())):
+    if grids := sorted({m[1] for a, _ in cells if (m := re.fullmatch(r"(.+?)\[.+=.+\]", a))}):
         yield (
             f"The grid of {some(grids)} ran on the reported seeds, so its best point looks better "
             f"than it is. `tune: {{seeds: 3}}` picks one on other seeds."

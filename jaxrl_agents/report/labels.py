@@ -26,7 +26,7 @@ def match_tasks(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
 
 def pick(what: str, wanted: str | Sequence[str] | None, labels: Sequence[str]) -> list[str]:
     """The `wanted` labels, or all. Commas separate them, except inside a label."""
-    if not wanted:
+    if wanted is None:
         return list(labels)
     picked = []
     for text in [wanted] if isinstance(wanted, str) else map(str, wanted):

@@ -12,6 +12,8 @@ from jaxrl_agents.report.readers.source import CellFacts, Source, TaskFacts
 from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_envs.core.errors import InputError, some
 
+BEST_CHECKPOINT = "its absolute metric, which re-evaluates its best checkpoint"
+
 
 @dataclass(frozen=True)
 class Merged:
@@ -20,6 +22,7 @@ class Merged:
     Attributes:
         scores: the rows of all `sources`, with the number of each one's `source` and its `row`.
         final: a row for each run, with its last `step`, if any, and the `rule` behind its `score`.
+        at_step: the step after which scores were left out, if any.
     """
 
     sources: Sequence[Source]
@@ -30,6 +33,7 @@ class Merged:
     task_facts: Mapping[str, TaskFacts]
     cell_facts: Mapping[tuple[str, str], CellFacts]
     notes: list[str]
+    at_step: float | None
 
 
 def merge(
@@ -56,7 +60,7 @@ def merge(
         scores = _until(scores, at_step)
     _check_rows(scores, sources)
     final = _final(scores, at_step, last)
-    return Merged(sources, kept, names, scores, final, task_facts, cell_facts, notes)
+    return Merged(sources, kept, names, scores, final, task_facts, cell_facts, notes, at_step)
 
 
 def describe_match(source: str, names: Mapping[str, str]) -> str:
@@ -130,7 +134,7 @@ def _check_rows(scores: pd.DataFrame, sources: Sequence[Source]) -> None:
             names.append(f"{row['algorithm']} on {row['task']}, seed {row['seed']}{step} ({place})")
         return "; ".join(names) + (f" and {len(rows) - 6} more" if len(rows) > 6 else "")
 
-    if (broken := ~np.isfinite(scores["score"])).any():
+    if (broken := ~(scores["score"].abs() < 1e100)).any():
         raise InputError(f"Scores that are empty or not finite: {name(scores[broken])}.")
     keys = [*RUN_COLUMNS, "step"]
     if len(repeated := scores[scores.duplicated(keys, keep=False)].sort_values(keys)):
@@ -164,5 +168,5 @@ def _final(scores: pd.DataFrame, at_step: float | None, last: int | None) -> pd.
     both = ends.index.intersection(given.index)
     if last is None:
         ends.loc[both, "score"] = given.loc[both, "score"]
-        ends.loc[both, "rule"] = "its absolute metric, which re-evaluates its best checkpoint"
+        ends.loc[both, "rule"] = BEST_CHECKPOINT
     return pd.concat([table for table in (ends, given.drop(both)) if len(table)]).reset_index()

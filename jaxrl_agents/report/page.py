@@ -3,6 +3,7 @@
 import base64
 import dataclasses
 import itertools
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from jaxrl_agents.report.comparison import Comparison
 from jaxrl_agents.report.tables import CURVE_TABLES, TABLES
 from jaxrl_agents.storage.files import write_text, write_whole
 from jaxrl_agents.storage.tables import write_table
+from jaxrl_envs.core.errors import some
 
 _MOST_DIAGNOSTICS = 12
 
@@ -43,18 +45,25 @@ def summary(comparison: Comparison) -> str:
 
 
 def export(comparison: Comparison, folder: Path) -> None:
+    absent = set(TABLES | CURVE_TABLES | figures.FIGURES)
     for name, build in (TABLES | CURVE_TABLES).items():
         if (table := build(comparison)).rows:
+            absent.discard(name)
             write_table(table.frame(), folder / f"{name}.csv")
             if name in TABLES:
                 write_text(markup.markdown(table), folder / f"{name}.md")
                 write_text(markup.latex(table), folder / f"{name}.tex")
     for name, plot in ((name, build(comparison)) for name, build in figures.FIGURES.items()):
         if plot.panels:
+            absent.discard(name)
             figure = canvas.compose(_capped(plot))
             for kind in canvas.FORMATS:
                 with write_whole(folder / f"{name}.{kind}") as file:
                     file.write(canvas.render(figure, kind))
+    if stale := sorted(file.name for file in folder.iterdir() if file.stem in absent):
+        warnings.warn(
+            f"These files in {folder} are not of this comparison: {some(stale)}.", stacklevel=3
+        )
 
 
 def _template(name: str) -> jinja2.Template:

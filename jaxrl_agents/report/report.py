@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,6 @@ from jaxrl_agents.report.tables import CURVE_TABLES, TABLES, Table
 from jaxrl_agents.stats import Estimate, Verdict
 from jaxrl_agents.storage.files import write_text
 from jaxrl_envs.core.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_RESAMPLES = 1_000_000
 _MOST_PRINTED_ROWS = 40
@@ -122,11 +119,12 @@ class Report:
         """A `tabular` that needs the booktabs package."""
         return markup.latex(self._table(name))
 
-    def plot(self, name: str, ax: "Axes | None" = None, *, panel: str | None = None) -> Any:
+    def plot(self, name: str, ax: Any = None, *, panel: str | None = None) -> Any:
         """Draws one of the figures, and returns its `Axes`, or a list if it has several panels.
 
         Args:
-            ax: where to draw; by default a new pyplot figure. Several panels divide its place.
+            ax: where to draw; by default a new pyplot figure. Several panels take as many axes,
+                or divide the place of one.
             panel: the only one to draw: a statistic of "aggregates", or a task of "curves".
         """
         from jaxrl_agents.report import canvas  # Matplotlib is slow to import.

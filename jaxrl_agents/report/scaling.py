@@ -2,6 +2,8 @@
 
 import dataclasses
 import numbers
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -41,6 +43,10 @@ def choose_scale(merged: Merged, method: str | None, low: Any, high: Any) -> Sca
         raise unknown("normalisation", method, METHODS)
     if referenced and method != "reference":
         raise InputError(f"--low and --high do not go with --normalize {method}.")
+    if referenced and all(source.column.startswith("-") for source in merged.sources):
+        raise InputError(
+            "--low and --high already say which way is better. Drop the score's minus."
+        )
     if method == "reference":
         scale = _from_references(tasks, low, high)
     elif method == "stated":
@@ -94,8 +100,11 @@ def _from_references(tasks: list[str], low: Any, high: Any) -> Scale:
 
 def _reference(given: Any, tasks: list[str], notes: list[str]) -> tuple[str, dict[str, float]]:
     """Its name, and its mean final score on each task."""
-    if isinstance(given, numbers.Real):
+    name = str(given) if isinstance(given, str | os.PathLike | numbers.Real) else "as given"
+    if isinstance(given, numbers.Real) or re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", name):
         given = dict.fromkeys(tasks, given)
+    elif isinstance(given, pd.Series):
+        given = given.to_dict()
     elif isinstance(given, list | tuple | np.ndarray):
         given = dict(enumerate(given))
     source = read_source(given)
@@ -109,6 +118,6 @@ def _reference(given: Any, tasks: list[str], notes: list[str]) -> tuple[str, dic
         notes.append(describe_match(source.name, names))
     known = set(source.labels("task"))
     if missing := [task for task in tasks if task not in known]:
-        raise InputError(f"There is no reference in {source.name} for {some(missing)}.")
+        raise InputError(f"There is no reference ({name}) for {some(missing)}.")
     means = merge([source], None, tasks, None, None).final.groupby("task")["score"].mean()
-    return source.name, {task: float(means[task]) for task in tasks}
+    return name, {task: float(means[task]) for task in tasks}

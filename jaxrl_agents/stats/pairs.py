@@ -39,11 +39,12 @@ def verdicts(
     probabilities = _probabilities(samples, confidence, resamples, seed)
     pairs = list(itertools.combinations(samples, 2))
     p_values = holm([_p_value(x.split(), y.split()) for x, y in pairs])
+    least = holm([_best_p_value(x, y) for x, y in pairs])
     found = []
     for i, (first, second) in enumerate(itertools.combinations(algorithms, 2)):
         leader = first if probabilities[i].value > 0.5 else second
         winner = leader if p_values[i] <= 1 - confidence else None
-        decidable = winner is not None or _best_p_value(*pairs[i]) <= 1 - confidence
+        decidable = winner is not None or least[i] <= 1 - confidence
         found.append(Verdict(first, second, probabilities[i], p_values[i], winner, decidable))
     return found
 

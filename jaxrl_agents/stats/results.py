@@ -79,4 +79,7 @@ def format_numbers(*values: float) -> list[str]:
     if not -7 <= magnitude < 12:
         return [f"{value:z.3e}" for value in values]
     decimals = max(0, 3 - magnitude) if magnitude >= 0 else max(3, 1 - magnitude)
+    # More, until the ends of a narrow interval differ.
+    while decimals < 9 - magnitude and 0 < max(values) - min(values) < 2 * 10**-decimals:
+        decimals += 1
     return [f"{value:z.{decimals}f}" for value in values]

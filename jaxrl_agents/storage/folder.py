@@ -10,6 +10,8 @@ from jaxrl_envs.core.errors import InputError
 
 FORMAT = 1
 RUN_COLUMNS = ["algorithm", "task", "seed"]
+EVAL_PREFIX = "eval_"
+"""In `metrics.csv`, it marks the means over the evaluation episodes."""
 
 
 @dataclass(frozen=True)

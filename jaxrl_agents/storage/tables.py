@@ -19,6 +19,7 @@ _LABELS = ("algorithm", "task")
 # A spreadsheet would run such a label as a formula, unless an apostrophe leads it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _HEADER_ROWS = 20
+_MARKED = re.compile(r"-?\d*([.,]\d+)+")
 # The marks between thousands and before the decimals.
 _NUMBER_STYLES = ((",", "."), (".", ","))
 
@@ -54,12 +55,16 @@ def read_cells(path: Path, expected: Callable[[str], bool]) -> pd.DataFrame:
         if not found:
             raise InputError(f"{path} is empty.")
         merit, separator, start, header = max(found, key=lambda row: row[0])
-        rows = {line: cells for line, cells in _rows(text, separator) if line > start}
+        rows = dict(_rows(text, separator, start))
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV file: {error}.") from None
-    if not any(merit[:2]):
+    if not any(merit[:3]):
         raise InputError(f"{path} needs a header that names its columns.")
     width = len(header)
+    if width == 1 and any(re.search(r"[^\d\s]\s+-?\d|\|", cells[0]) for cells in rows.values()):
+        raise InputError(f"The cells of {path} must be separated by commas, semicolons or tabs.")
+    if separator == ";":
+        _check_points(path, rows)
     for line, cells in rows.items():
         if any(cells[width:]):
             raise InputError(f"{path}, line {line}: more cells than the header has columns.")
@@ -126,32 +131,47 @@ def _is_number(text: str) -> bool:
 
 def _possible_headers(
     text: str, separator: str, expected: Callable[[str], bool]
-) -> Iterator[tuple[tuple[int, int, int], str, int, list[str]]]:
-    """Rows near the top, each with its merit: its expected names, then its words and its width."""
+) -> Iterator[tuple[tuple[int, ...], str, int, list[str]]]:
+    """Rows near the top, with their merit: expected names, then words above numbers, then width."""
+    rows = list(itertools.islice(_rows(text, separator), _HEADER_ROWS))
+    numeric = [any(map(_is_number, cells)) for _, cells in rows] + [False]
     widest = widest_with_numbers = 0
-    for line, cells in itertools.islice(_rows(text, separator), _HEADER_ROWS):
+    for i, (line, cells) in enumerate(rows):
         names = [cell for cell in cells if cell]
         known = sum(map(expected, names)) if len(names) > 1 else 0
         # pandas leaves the name of its index out.
         known += not cells[0] and len(names) == len(cells) - 1 > widest
         words = sum(any(map(str.isalpha, name)) and not _is_number(name) for name in names)
         if known > 1 or len(names) > widest_with_numbers:  # Or else the data began above it.
-            yield (known, words, len(names)), separator, line, cells
+            yield (known, words * numeric[i + 1], words, len(names)), separator, line, cells
         widest = max(widest, len(names))
-        if any(map(_is_number, names)):
-            widest_with_numbers = max(widest_with_numbers, len(names))
+        widest_with_numbers = max(widest_with_numbers, len(names) * numeric[i])
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, with their line numbers."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        if any(cells):
-            yield (
-                reader.line_num,
-                [c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in cells],
-            )
+def _rows(text: str, separator: str, header: int | None = None) -> Iterator[tuple[int, list[str]]]:
+    """Rows that hold anything, with their line numbers. Given the `header`'s, those below it."""
+    lines = itertools.islice(io.StringIO(text, newline=None), header, None)
+    # Unless strict, a quote that is never closed swallows the rest of the file.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(header))
+    line = header or 0
+    try:
+        for row in reader:
+            line, cells = (header or 0) + reader.line_num, [cell.strip() for cell in row]
+            if any(cells):
+                yield line, [c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in cells]
+    except csv.Error as error:
+        raise csv.Error(f"see the quotes from line {line + 1} on ({error})") from None
+
+
+def _check_points(path: Path, rows: dict[int, list[str]]) -> None:
+    """Where semicolons separate cells, 1.500 often means 1500."""
+    marked = {c: line for line, cells in rows.items() for c in cells if _MARKED.fullmatch(c)}
+    if marked and all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for cell in marked):
+        cell, line = next(iter(marked.items()))
+        raise InputError(
+            f"{path}, line {line}: {cell} may have decimals or thousands. "
+            f"Write thousands without a mark, or separate the cells by commas."
+        )
 
 
 def _escape(cell: Any) -> Any:

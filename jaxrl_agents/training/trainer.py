@@ -45,6 +45,7 @@ class History:
     Attributes:
         scores, metrics: an entry for each step scored so far. Metrics are means since the entry
             before, with the `seconds` of training so far; they are empty if no update fell between.
+        episodes: for the same steps, the mean of each metric of the evaluation episodes.
         sums, summed: the metrics since the last entry, and the number of updates in them.
     """
 
@@ -52,6 +53,7 @@ class History:
     seconds: float = 0.0
     scores: list[list[float]] = field(default_factory=list)
     metrics: list[dict[str, list[float]]] = field(default_factory=list)
+    episodes: list[dict[str, list[float]]] = field(default_factory=list)
     sums: dict[str, list[float]] = field(default_factory=dict)
     summed: int = 0
 
@@ -136,8 +138,12 @@ class Trainer:
     def _score(self) -> None:
         history = self.history
         self._policies, episodes = self._program.score(self._setup, self._state)
-        scores = episode_scores(jax.device_get(episodes), self.job.score)
-        history.scores.append(scores[: self._runs, : self.job.episodes].mean(1, float).tolist())
+        played = {
+            name: values[: self._runs, : self.job.episodes].mean(1, float)
+            for name, values in jax.device_get(episodes).items()
+        }
+        history.scores.append(episode_scores(played, self.job.score).tolist())
+        history.episodes.append({name: values.tolist() for name, values in played.items()})
         means = {name: [x / history.summed for x in sums] for name, sums in history.sums.items()}
         history.metrics.append(means and {**means, "seconds": [history.seconds] * self._runs})
         history.sums, history.summed = {}, 0

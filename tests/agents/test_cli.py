@@ -43,6 +43,9 @@ def test_from_training_to_a_recording(jaxrl, tmp_path):
     expected = {"value": final.mean(), "low": final.min(), "high": final.max()}
     assert summary["mean"] == pytest.approx(expected)
 
+    lengths = json.loads(jaxrl("report run --score length --json"))["algorithms"]["ppo"]
+    assert lengths["mean"]["value"] == pytest.approx(20 * final.mean())
+
     means = json.loads(jaxrl(f"eval run {task} --episodes 8 --out scored --json"))
     scores = pd.read_csv("scored/scores.csv")
     assert scores["seed"].tolist() == [0, 1]

@@ -92,6 +92,26 @@ def test_data_is_never_taken_for_the_header():
         read({"a.csv": "name,x\nwalk,1\nrun,2\n3,4"})
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.json", '{"walk": [1], "run": [2]}', {"a": {"walk": [1], "run": [2]}}),
+        ("a.csv", "walk,run\n1,2.5\n1,4", {"a": {"walk": [1, 1], "run": [2.5, 4]}}),
+        ("a.csv", "walk,run\n5,1\n6,2", {"a": {"walk": [5, 6]}}),
+        ("a.csv", "Atari, 100k steps, 5 seeds\nx,y\n1,2", {"a": {"x": [1], "y": [2]}}),
+        ("a.csv", "index,x,y\n0,1,2", {"a": {"x": [1], "y": [2]}}),
+        ("a.csv", ",0,1\n0,1,2\n1,3,4", {"a": {"0": [1, 3], "1": [2, 4]}}),
+        ("a.csv:columns=algorithm", "seed,x,y\n0,1,2", {"x": {"a": [1]}, "y": {"a": [2]}}),
+        ("a.csv:columns=step", "task,1000,2000\nt,1,2", {"a": {"t": [2]}}),
+        ("a.csv:columns=seed", "Step,p,p__MIN,q\n1,1,0,2\n2,3,0,4", {"a": {"task": [3, 4]}}),
+        ("a.json", '{"task": {"0": "t"}, "score": {"0": 3}}', {"a": {"t": [3]}}),
+        ("a.json:score=-score", '{"t": [1]}', {"a": {"t": [-1]}}),
+    ],
+)
+def test_layouts_that_look_alike(name, text, expected):
+    assert plain(read({name: text})) == expected
+
+
 def test_python_objects_are_inputs_too():
     frame = pd.DataFrame(RUNS, columns=["algorithm", "task", "seed", "score"])
     for scores in (SCORES, frame, frame.set_index(["task", "seed"])):
@@ -105,6 +125,10 @@ def test_what_a_reader_assumes_is_said():
     report = read(FORMS["algorithm columns"])
     assert "a column for each algorithm" in report.notes[-1]
     assert "line 3, b; 5, NA" in report.warnings[-1]
+    pooled = read({"a.csv": "task,epoch,score\nt,1,5\nt,2,6"})
+    assert (
+        "differ in epoch" in pooled.warnings[-1] and "Not used from a.csv: epoch." in pooled.notes
+    )
     assert "absolute metric" in read(FORMS["marl-eval"]).notes[0]
 
 
@@ -154,7 +178,19 @@ def test_tasks_match_across_inputs_but_never_within_one():
         ("a.csv", "x,y\n1,\n2,", "no score for y"),
         ("a.csv", "task,env_version,score\nt,1,5\nt,2,5", "versions '1' and '2' of t"),
         ("a.csv:score=win", STEPS, "Unknown score in a.csv: 'win'"),
-        ("a.csv:label=x", STEPS, "Choices: algorithm, normalized, score"),
+        ("a.csv:label=x", STEPS, "Choices: algorithm, columns, normalized, score"),
+        ("a.csv", "task,Mean\nPong,1\nMean,1", r"summaries \(Mean\)"),
+        ("a.csv", STEPS + 'a,t,2,20,"3\na,t,3,20,4', "quotes from line 5 on"),
+        ("a.csv", "task;score\nt;950\nt;1.020", "line 3: 1.020 may have decimals or thousands"),
+        ("a.csv", "task score\nt 5", "must be separated by"),
+        ("a.csv", "task,lr,score\nt,1,5\nt,1,6\nt,2,7\nt,2,8", "pooled as runs despite lr"),
+        ("a.csv", "task,1000,2000\nt,1,2", "may be seeds or steps. Write a.csv:columns=seed"),
+        ("a.csv", ",x,y\n1000,1,2\n2000,3,4", "may be seeds or steps"),
+        ("a.csv", "walk,run\n800,300\n810,320", "may hold seeds or a task's scores"),
+        ("a.json", '{"t": {"1000": 1, "2000": 2}}', "may be seeds or steps"),
+        ("a.json", '{"t": {"mean": 1, "std": 2}}', "summaries"),
+        ("a.json", '[{"task": "t", "epochs": [1, 2], "ys": [1, 2]}]', "despite epochs"),
+        ("a.json:score=win", '{"t": [1]}', "one unnamed score, not 'win'"),
         ("a.json", '{"t": [1, null]}', "not finite: a on t, seed 1"),
         ("a.json", '{"t": [1, true]}', "t, run 1: True is not a number"),
         ("a.json", '{"t": [1], "u": []}', "no scores for u"),

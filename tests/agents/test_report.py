@@ -75,8 +75,9 @@ def test_narrowing_comes_before_the_checks():
     [
         ({"low": 1, "high": {"a": 1, "b": 2}}, r"range is zero.* a \(1 to 1\)"),
         ({"normalize": "observed", "algorithms": "y[p=1,q=2]"}, "observed range is zero"),
-        ({"low": 0, "high": {"a": 1}}, "no reference in .* for b"),
+        ({"low": 0, "high": {"a": 1}}, "no reference .* for b"),
         ({"low": 0, "high": {"a": 1, "b": np.nan}}, "not finite: .* on b"),
+        ({"low": "9", "high": "0", "score": "-score"}, "already say which way is better"),
         ({"low": 0}, "both --low and --high"),
         ({"normalize": "stated"}, "No range is stated for a; b"),
         ({"tasks": "a,c"}, "Unknown task 'c'"),
@@ -96,6 +97,7 @@ def test_warnings_come_only_when_they_apply():
     short, long = runs("x", "a", [10, 20], seeds=10), runs("y", "a", [10, 20, 40], seeds=10)
     assert "Unequal budgets: runs end at different steps on a (20 to 40)" in warnings(short, long)
     assert warnings(short, long, at_step=20) == ""
+    assert "No run has a score near step 99 on a" in warnings(short, at_step=99)
     assert "Too few runs per task for x (3)" in warnings(runs("x", "a", [1], seeds=3))
     assert "a few tasks decide" in warnings({"a": [1] * 10, "b": [900] * 10})
     with pytest.raises(InputError, match="No score by step 5 for x on a, seed 0"):
@@ -164,6 +166,8 @@ def test_plots_draw_on_the_callers_axes(awkward):
     bar, mean = middle.patches[0], awkward.aggregates["<b>"]["mean"]
     assert (bar.get_x(), bar.get_width()) == pytest.approx((mean.low, mean.high - mean.low))
     assert [ax.get_title() for ax in awkward.plot("curves", right)] == TASKS
+    four = Figure().subplots(2, 2)
+    assert awkward.plot("aggregates", four) == list(four.flat)
     figure.draw_without_rendering()
     assert awkward.plot("ranks").figure is not figure
     with pytest.raises(InputError, match="no curves: that takes scores at several steps"):

@@ -99,6 +99,7 @@ def test_a_curve_is_the_aggregate_at_each_step(name):
 def test_each_task_has_its_own_interval():
     found = stats.per_task({"b": [1, 3], "a": [0.3] * 7})
     assert list(found) == ["b", "a"] and str(found["b"]) == "2.000 [1.000, 3.000]"
+    assert str(stats.Estimate(499.92, 499.91, 499.94)) == "499.92 [499.91, 499.94]"
     assert found["a"].low == found["a"].value == found["a"].high == pytest.approx(0.3)
 
 
@@ -126,6 +127,9 @@ def test_verdicts_in_words():
     x = skewed(10)
     assert outcomes(a=x, b=x + 1, c=x) == ["b is better", "no clear difference", "b is better"]
     assert outcomes(a=x[:3, :1], b=x[:3, :1] + 9) == ["too few runs to tell"]
+    assert set(outcomes(**{a: x[:4, :1] + 9 * i for i, a in enumerate("abc")})) == {
+        "too few runs to tell"
+    }
     assert outcomes(a=np.ones((9, 2)), b=np.ones((9, 2))) == ["no clear difference"]
 
 

@@ -1,5 +1,6 @@
 """Scores in JSON, or in the mappings and lists that it becomes."""
 
+import dataclasses
 import json
 import re
 from collections import Counter
@@ -10,9 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jaxrl_agents.report.readers import tabular
-from jaxrl_agents.report.readers.source import Source, TaskFacts
+from jaxrl_agents.report.readers import long, names
+from jaxrl_agents.report.readers.source import Request, Source, TaskFacts
 from jaxrl_agents.storage.files import read_text
+from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_agents.storage.tables import SCORE_COLUMNS
 from jaxrl_envs.core.errors import InputError, some
 
@@ -37,23 +39,34 @@ def read_json(path: Path, lines: bool) -> Any:
     return documents if lines else documents[0]
 
 
-def read_document(document: Any, source: str, label: str, score: str | None) -> Source:
-    """`label` names the algorithm where the document does not."""
+def read_document(document: Any, request: Request) -> Source:
+    source = request.name
     if isinstance(document, Mapping) and _is_marl_eval(document):
-        return _read_marl_eval(document, source, score)
-    if isinstance(document, Mapping) and _is_table(document, score):
+        return _read_marl_eval(document, source, request.score)
+    if isinstance(document, Mapping) and _is_table(document, request.score):
         lengths = {len(column) for column in document.values() if _is_list(column)}
         if len(lengths) > 1:
             raise InputError(f"The lists in {source} differ in length.")
-        table = pd.DataFrame(dict(document), range(1, max(lengths, default=1) + 1))
-        return tabular.read_rows(table.rename(columns=str), source, label, score, "entry")
+        sized = lengths or any(isinstance(column, Mapping) for column in document.values())
+        table = pd.DataFrame(dict(document) if sized else [document])
+        return long.read_rows(table.rename(columns=str), request, "entry")
     if isinstance(document, Mapping):
-        table = pd.DataFrame(_runs(document, source, label), None, [*SCORE_COLUMNS[:3], "score"])
-        return tabular.read_rows(table, source, label, None, row=None)
+        if request.score not in (None, "score"):
+            raise InputError(
+                f"{source} has one unnamed score, not {request.score!r}. "
+                f"For one input alone, write PATH:score={request.score}."
+            )
+        rows = _runs(document, source, request.label)
+        found = long.read_rows(pd.DataFrame(rows, None, [*RUN_COLUMNS, "score"]), request, None)
+        if found.labels("algorithm") == [request.label]:
+            return found
+        algorithms, tasks = (some(found.labels(role), 2) for role in ("algorithm", "task"))
+        note = f"The keys in {source} are read as algorithms ({algorithms}), on tasks ({tasks})."
+        return dataclasses.replace(found, notes=(note,))
     if not isinstance(document, list) or not all(isinstance(r, Mapping) for r in document):
         raise InputError(f"{source} must map tasks to their scores, or be a list of records.")
-    table = pd.DataFrame(document, range(1, len(document) + 1))
-    return tabular.read_rows(table.rename(columns=str), source, label, score, "record")
+    records = [{str(k): list(x) if _is_list(x) else x for k, x in r.items()} for r in document]
+    return long.read_rows(pd.DataFrame(records, range(1, len(records) + 1)), request, "record")
 
 
 def _is_list(value: Any) -> bool:
@@ -62,15 +75,18 @@ def _is_list(value: Any) -> bool:
 
 def _is_table(document: Mapping[Any, Any], score: str | None) -> bool:
     """Whether the keys are the names of columns, not of tasks."""
-    flat = not any(isinstance(value, Mapping) for value in document.values())
-    return flat and any(tabular.is_known(str(key), score) for key in document)
+    # pandas writes a column as a mapping from the rows' numbers.
+    rows = [row for column in document.values() if isinstance(column, Mapping) for row in column]
+    scores = any(names.is_score(str(key), score) for key in document)
+    return scores and all(str(row).isdigit() for row in rows)
 
 
 def _runs(document: Mapping[Any, Any], source: str, label: str) -> Iterator[tuple[Any, ...]]:
     """From task → scores, or from algorithm → the same or an array [runs, tasks]."""
-    for name, entry in document.items():
+    for name, given in document.items():
+        entry: Any = given.to_dict("list") if isinstance(given, pd.DataFrame) else given
         seeded = isinstance(entry, Mapping) and all(
-            tabular.RUN_NAME.fullmatch(str(key)) and not _is_list(x) for key, x in entry.items()
+            names.RUN_NAME.fullmatch(str(key)) and not _is_list(x) for key, x in entry.items()
         )
         if isinstance(entry, Mapping) and not seeded:
             algorithm, tasks = name, entry
@@ -83,7 +99,10 @@ def _runs(document: Mapping[Any, Any], source: str, label: str) -> Iterator[tupl
         else:
             algorithm, tasks = label, {name: entry}
         for task, runs in tasks.items():
-            if not isinstance(runs, Mapping):
+            if isinstance(runs, Mapping):
+                fix = "Write them as seed_1000, or use records with a step"
+                names.refuse_steps_as_runs(list(map(str, runs)), source, fix)
+            else:
                 runs = dict(enumerate(runs if _is_list(runs) else [runs]))
             if not runs:
                 raise InputError(f"In {source}, {algorithm} has no scores for {task}.")
@@ -120,13 +139,12 @@ def _entries(node: Any, depth: int, source: str, path: tuple[str, ...] = ()) -> 
 
 def _read_marl_eval(document: Mapping[Any, Any], source: str, score: str | None) -> Source:
     entries = list(_entries(document, 5, source))
-    names = sorted({name for *_, metrics in entries for name in metrics}.difference(_BOOKKEEPING))
-    metric = tabular.find_score(names, source, score) or (names[0] if len(names) == 1 else None)
+    known = sorted({name for *_, metrics in entries for name in metrics}.difference(_BOOKKEEPING))
+    metric = names.find_score(known, source, score) or (known[0] if len(known) == 1 else None)
     if metric is None:
         raise InputError(
-            f"In {source}, the score may be any of {some(names)}. Choose with --score."
+            f"In {source}, the score may be any of {some(known)}. Choose with --score."
         )
-    sign = "-" if score and score.startswith("-") else ""
     homes = Counter(task for _, task in {entry[:2] for entry in entries})
     rows, tasks = [], {}
     for env, task, algorithm, run, evaluation, metrics in entries:
@@ -142,6 +160,6 @@ def _read_marl_eval(document: Mapping[Any, Any], source: str, score: str | None)
         mean = np.mean(episodes or [np.nan])
         name = f"{env}/{task}" if homes[task] > 1 else task
         tasks[name] = TaskFacts({"environment": env})
-        rows.append((algorithm, name, run, step, -mean if sign else mean))
+        rows.append((algorithm, name, run, step, mean))
     scores = pd.DataFrame(rows, columns=SCORE_COLUMNS)
-    return Source(source, scores, column=sign + metric, tasks=tasks)
+    return Source(source, scores, column=metric, tasks=tasks)

@@ -1,14 +1,15 @@
 """Our own runs, which also say how they were trained."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from jaxrl_agents.report.readers.source import CellFacts, Source, TaskFacts
-from jaxrl_agents.storage.folder import RUN_COLUMNS, RunFolder
+from jaxrl_agents.storage.folder import EVAL_PREFIX, RUN_COLUMNS, RunFolder
 from jaxrl_agents.storage.tables import SCORE_COLUMNS, read_table
-from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.errors import InputError, unknown
 
 
 def read_folder(folder: RunFolder) -> Source:
@@ -43,5 +44,23 @@ def read_runs(
             tuning = record.get("tuning", {}).get(task, {}).get(algorithm)
             tuned = (algorithm, task) not in untuned
             cells[algorithm, task] = CellFacts(settings, entry["steps"], tuned, tuning)
-    scores = scores[SCORE_COLUMNS].astype({"seed": str, "step": float})
-    return Source(name, scores, tasks=tasks, cells=cells, metrics=metrics)
+    return Source(name, _scores(scores), tasks=tasks, cells=cells, metrics=metrics)
+
+
+def with_score(source: Source, score: str | None) -> Source:
+    """The runs by another of the metrics of their evaluation episodes."""
+    if score in (None, "score") or {f.definition["score"] for f in source.tasks.values()} == {
+        score
+    }:
+        return source
+    names = source.metrics.columns
+    logged = [name.removeprefix(EVAL_PREFIX) for name in names if name.startswith(EVAL_PREFIX)]
+    if score not in logged:
+        raise unknown(f"score in {source.name}:", score, ["score", *logged])
+    table = source.metrics.assign(score=source.metrics[EVAL_PREFIX + score])
+    tasks = {task: TaskFacts({**f.definition, "score": score}) for task, f in source.tasks.items()}
+    return dataclasses.replace(source, scores=_scores(table), column=score, tasks=tasks)
+
+
+def _scores(table: pd.DataFrame) -> pd.DataFrame:
+    return table[SCORE_COLUMNS].astype({"seed": str, "step": float})

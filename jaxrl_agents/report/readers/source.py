@@ -9,6 +9,23 @@ import pandas as pd
 
 
 @dataclass(frozen=True)
+class Request:
+    """What to read from an input.
+
+    Attributes:
+        name: the input, in messages.
+        label: the algorithm, where the input names none.
+        score: the column or metric to take, where the user chose one.
+        columns: what a wide table's columns stand for, where the user said so.
+    """
+
+    name: str
+    label: str = "scores"
+    score: str | None = None
+    columns: str | None = None
+
+
+@dataclass(frozen=True)
 class TaskFacts:
     """What an input knows of a task. Two must agree where their definitions overlap."""
 
@@ -59,12 +76,26 @@ class Source:
     def labels(self, column: str) -> list[str]:
         return list(self.scores[column].unique())
 
-    def renamed(self, *, algorithms: Mapping[str, str] = {}, tasks: Mapping[str, str] = {}) -> Self:
-        names: Any = {"algorithm": algorithms, "task": tasks}
+    def negated(self) -> Self:
+        """For a score of which less is better. What was known of its scale no longer holds."""
         return dataclasses.replace(
             self,
-            scores=self.scores.replace(names),
-            metrics=self.metrics.replace(names),
+            scores=self.scores.assign(score=-self.scores["score"]),
+            column=f"-{self.column}",
+            tasks={task: TaskFacts(facts.definition) for task, facts in self.tasks.items()},
+        )
+
+    def renamed(self, *, algorithms: Mapping[str, str] = {}, tasks: Mapping[str, str] = {}) -> Self:
+        def rename(table: pd.DataFrame) -> pd.DataFrame:
+            names = {"algorithm": algorithms, "task": tasks} if len(table) else {}
+            return table.assign(
+                **{c: table[c].map(n).fillna(table[c]) for c, n in names.items() if n}
+            )
+
+        return dataclasses.replace(
+            self,
+            scores=rename(self.scores),
+            metrics=rename(self.metrics),
             tasks={tasks.get(task, task): facts for task, facts in self.tasks.items()},
             cells={(algorithms.get(a, a), tasks.get(t, t)): f for (a, t), f in self.cells.items()},
         )
