@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxrl_agents import stats
 
-REPEATS = 3
+REPEATS = 2
 
 
 def scores(runs, tasks, seed=0):

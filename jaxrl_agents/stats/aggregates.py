@@ -112,16 +112,30 @@ def _curve(
 def _iqm(runs: Runs, scores: np.ndarray) -> _Statistic:
     """Drops the weight of ⌊n / 4⌋ of the n scores at each end, as `scipy.stats.trim_mean` does."""
     n, cut, order = len(scores), len(scores) // 4, np.argsort(scores, kind="stable")
-    ordered, weights = scores[order], runs.weights[order]
+    weights = runs.weights[order]
+    # A resample's quartile lies within this weight of the sample's, but for a chance below 1e-13
+    # (Hoeffding). So only the scores that near need a running total, which is the slow part.
+    reach = 4 * np.linalg.norm(weights)
+    bands = [np.searchsorted(np.cumsum(weights), [w - reach, w + reach]) for w in (cut, n - cut)]
+    # What lies below both bands cancels, and must not bring its rounding along.
+    ordered = np.maximum(scores[order], scores[order[bands[0][0]]])
 
-    def iqm(counts: np.ndarray) -> np.ndarray:
-        total = counts.take(order, axis=1)
-        total *= weights
-        np.cumsum(total, axis=1, out=total).clip(cut, n - cut, out=total)
-        kept = (total[:, 0] - cut) * ordered[0] + np.diff(total, axis=1) @ ordered[1:]
-        return kept / (n - 2 * cut)
+    def lowest(weight: int, start: int, end: int) -> _Statistic:
+        """The weighted sum of the lowest scores that have this `weight` together."""
+        band, below = slice(start, end + 1), np.zeros((n, 2))
+        below[order[:start], 0] = weights[:start]
+        below[order[:start], 1] = weights[:start] * (ordered[:start] - ordered[start])
+        rises, top = np.diff(ordered[band], append=ordered[band][-1]), weight * ordered[band][-1]
 
-    return iqm
+        def total(counts: np.ndarray) -> np.ndarray:
+            sums, reached = counts @ below, counts.take(order[band], axis=1) * weights[band]
+            reached[:, 0] += sums[:, 0]
+            return top + sums[:, 1] - np.minimum(reached.cumsum(axis=1), weight) @ rises
+
+        return total
+
+    dropped, up_to = lowest(cut, *bands[0]), lowest(n - cut, *bands[1])
+    return lambda counts: (up_to(counts) - dropped(counts)) / (n - 2 * cut)
 
 
 def _median(runs: Runs, scores: np.ndarray) -> _Statistic:

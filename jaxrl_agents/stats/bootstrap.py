@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 Scores: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 
 # Resamples are drawn in blocks of about this many runs, which stay in the processor's cache.
-_BLOCK = 2**14
+_BLOCK = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +113,8 @@ def bootstrap(
     rows = max(1, min(resamples, _BLOCK // max(len(runs.scores) for runs in samples)))
     streams = np.random.SeedSequence(seed).spawn(len(samples))
     counts = [_counts(runs, rows, stream) for runs, stream in zip(samples, streams, strict=True)]
+    # Once glibc has freed one large array, it stops handing every block's back to the system.
+    np.empty(32 * _BLOCK)
     draws = np.empty((resamples, *value.shape))
     for done in range(0, resamples, rows):
         draws[done : done + rows] = statistic(*map(next, counts))[: resamples - done]

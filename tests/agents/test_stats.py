@@ -7,6 +7,8 @@ import pytest
 import scipy.stats
 
 from jaxrl_agents import stats
+from jaxrl_agents.stats import aggregates
+from jaxrl_agents.stats.bootstrap import Runs
 from jaxrl_agents.stats.pairs import holm
 
 ROOT = Path(__file__).parents[2]
@@ -43,6 +45,16 @@ def test_aggregates_match_scipy(name):
     ours = stats.aggregate(scores)[name]
     assert_like_scipy(ours, scores.T, lambda *tasks: REFERENCES[name](np.stack(tasks, axis=1)))
     assert stats.aggregate(scores)[name] == ours != stats.aggregate(scores, seed=1)[name]
+
+
+def test_the_iqm_of_many_runs_is_the_trimmed_mean_of_every_resample():
+    scores = skewed(300, 7)
+    scores[0, 0] = -1e15
+    runs, rng = Runs.of(scores), np.random.default_rng(0)
+    drawn = np.repeat(runs.starts, 300) + rng.integers(0, 300, (50, 2100))
+    counts = np.array([np.bincount(row, minlength=2100) for row in drawn], float)
+    expected = scipy.stats.trim_mean(runs.scores[drawn], 0.25, axis=1)
+    np.testing.assert_allclose(aggregates._iqm(runs, runs.scores)(counts), expected, rtol=1e-12)
 
 
 def test_improvement_profiles_and_ranks_match_scipy():
