@@ -114,6 +114,34 @@ def jaxmarl_side(name):
     return per_slot(reset, step)
 
 
+def xminigrid_side():
+    """One task of the same size for each slot, and a fresh layout at every reset."""
+    import xminigrid
+    from xminigrid.wrappers import GymAutoResetWrapper
+
+    from xland import ruleset
+
+    env, params = xminigrid.make("XLand-MiniGrid-R1-9x9")
+    env, ours = GymAutoResetWrapper(env), envs.make("rule_grid")
+    tasks = jax.vmap(lambda key: ruleset(ours.generate(key)))(
+        jax.random.split(jax.random.key(2), SLOTS)
+    )
+
+    def unpack(task, timestep):
+        return (task, timestep), (timestep.observation, timestep.reward), None
+
+    def reset(key, task):
+        return unpack(task, env.reset(params.replace(ruleset=task), key))
+
+    def step(state, action):
+        return unpack(state[0], env.step(params.replace(ruleset=state[0]), state[1], action))
+
+    return Side(
+        lambda key: jax.vmap(reset)(jax.random.split(key, SLOTS), tasks),
+        lambda key, state, action: jax.vmap(step)(state, action),
+    )
+
+
 class Nothing(envs.Env):
     """Shows what the harness itself costs."""
 
@@ -147,6 +175,7 @@ PEERS = {
     "tic_tac_toe": {"pgx": lambda: pgx_side("tic_tac_toe")},
     "mpe_spread": {"JaxMARL": lambda: jaxmarl_side("MPE_simple_spread_v3")},
     "tsp": {"Jumanji": lambda: jumanji_side("TSP-v1")},
+    "rule_grid": {"xminigrid": xminigrid_side},
 }
 
 

@@ -84,3 +84,24 @@ class Bandit(envs.Env):
 
     def observe(self, state):
         return jnp.ones(1)
+
+
+class HiddenArm(envs.Env):
+    """Pays 1 for one arm of two. The instance says which."""
+
+    observation_space, action_space, max_steps = Discrete(1), Discrete(2), 1
+
+    def generate(self, key):
+        return jax.random.randint(key, (), 0, 2)
+
+    def reset(self, key):
+        return self.generate(key)
+
+    def reset_to(self, key, instance):
+        return instance
+
+    def step(self, key, state, action):
+        return state, envs.Outcome(jnp.float32(action == state), jnp.array(True), jnp.array(False))
+
+    def observe(self, state):
+        return jnp.int32(0)

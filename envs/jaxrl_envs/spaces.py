@@ -11,7 +11,7 @@ from jax.typing import ArrayLike, DTypeLike
 
 from jaxrl_envs.core.random import derive, fused, uniform
 
-__all__ = ["Box", "Dict", "Discrete", "Space"]
+__all__ = ["Box", "Dict", "Discrete", "Entities", "Space"]
 
 
 class Space(struct.PyTreeNode):
@@ -103,3 +103,27 @@ class Dict(Space):
         if not isinstance(x, dict) or x.keys() != self.spaces.keys():
             return jnp.array(False)
         return jnp.all(jnp.array([space.contains(x[name]) for name, space in self.spaces.items()]))
+
+
+class Entities(Space):
+    """Up to `n` things of one kind, in no particular order.
+
+    A member is a dict of `features`, [n, size], and a `mask`, [n], which is false where there is no
+    entity. `entity` is the box of one row. Rows that are masked out may hold any finite numbers.
+    """
+
+    entity: Box
+    n: int = struct.field(pytree_node=False)
+
+    def sample(self, key: Array) -> dict[str, Array]:
+        keys = jax.vmap(derive, (None, 0))(derive(key, 0), jnp.arange(self.n))
+        mask = uniform(derive(key, 1), (self.n,)) < 0.5
+        return {"features": jax.vmap(self.entity.sample)(keys), "mask": mask}
+
+    def contains(self, x: Any) -> Array:
+        if not isinstance(x, dict) or x.keys() != {"features", "mask"}:
+            return jnp.array(False)
+        features, mask = jnp.asarray(x["features"]), jnp.asarray(x["mask"])
+        if features.shape[:1] != (self.n,) or mask.shape != (self.n,) or mask.dtype != bool:
+            return jnp.array(False)
+        return jnp.all(jax.vmap(self.entity.contains)(features) | ~mask)

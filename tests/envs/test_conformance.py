@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxrl_envs as envs
-from jaxrl_envs.spaces import Box, Dict, Discrete
+from jaxrl_envs.spaces import Box, Dict, Discrete, Entities
 from probes import Casualties, Constant
 
 KEY = jax.random.key(0)
@@ -74,6 +74,7 @@ def test_a_dead_agent_needs_no_legal_action():
         Box(np.float32([-np.inf, 0, -np.inf, 1]), np.float32([np.inf, np.inf, 0, 2]), (4,)),
         Box(-2, 2, (2, 2), jnp.int32),
         Dict({"a": Discrete(2), "b": Box(0, 1, (3,), bool)}),
+        Entities(Box(0.0, 1.0, (2,)), 3),
     ],
 )
 def test_spaces_contain_their_samples(space):

@@ -7,6 +7,24 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 INK, GREY, BLUE, ORANGE = "#222222", "#b8b8b8", "#0072b2", "#e69f00"
+GREEN = "#009e73"
+# Okabe and Ito's colours, which stay distinct to colour-blind readers, and then three more.
+PALETTE = (
+    BLUE,
+    ORANGE,
+    GREEN,
+    "#cc79a7",
+    "#d55e00",
+    "#56b4e9",
+    "#f0e442",
+    "#777777",
+    "#882255",
+    "#332288",
+)
+
+# After the disc, each shape's corners and its first corner's angle: a square, a triangle, a
+# diamond, a hexagon and a triangle on its tip.
+_POLYGONS = ((4, 45), (3, 90), (4, 0), (6, 0), (3, 270))
 
 # Drawing large and shrinking smooths the edges.
 _OVERSAMPLE = 3
@@ -30,9 +48,32 @@ class Canvas:
         (x, y), r = self._pixels([center])[0], radius * self._scale
         self._draw.ellipse((x - r, y - r, x + r, y + r), color)
 
+    def shape(self, center: Any, radius: float, kind: int, color: str) -> None:
+        """One of six, from 0 for a disc."""
+        if kind == 0:
+            return self.disc(center, radius, color)
+        corners, first = _POLYGONS[kind - 1]
+        angles = np.radians(first + 360 * np.arange(corners) / corners)
+        outline = 1.2 * radius * np.column_stack([np.cos(angles), np.sin(angles)])
+        self._draw.polygon(self._pixels(np.asarray(center, float) + outline), color)
+
     def pixels(self) -> np.ndarray:
         return np.asarray(self._image.reduce(_OVERSAMPLE))
 
     def _pixels(self, points: Sequence[Any] | np.ndarray) -> list[tuple[float, float]]:
         scaled = (np.asarray(points, float) - self._corner) * (self._scale, -self._scale)
         return [(x, y) for x, y in scaled]
+
+
+class Board(Canvas):
+    """A square grid, with row 0 at the top."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__((-0.6, size - 0.4), (0.4 - size, 0.6))
+        for edge in np.arange(size + 1) - 0.5:
+            self.line([(edge, 0.5), (edge, 0.5 - size)], 0.03, GREY)
+            self.line([(-0.5, -edge), (size - 0.5, -edge)], 0.03, GREY)
+
+    def piece(self, cell: Any, kind: int, color: str, radius: float = 0.36) -> None:
+        """`cell` is its row and column."""
+        self.shape((cell[1], -cell[0]), radius, kind, color)

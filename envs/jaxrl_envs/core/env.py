@@ -1,6 +1,6 @@
 """The environment protocol, in its three kinds."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 import jax.numpy as jnp
 import numpy as np
@@ -93,6 +93,10 @@ class Env(struct.PyTreeNode):
     def reset_to(self, key: Array, instance: Any) -> State:
         """The first state of an episode on `instance`."""
         raise InputError(f"{type(self).__name__} has no instances.")
+
+    def unseen(self) -> Self:
+        """This environment on tasks that training does not draw. Evaluation plays it."""
+        return self
 
     def render(self, state: State) -> np.ndarray:
         """A picture, [height, width, 3] of uint8. It runs on the host and needs no screen."""

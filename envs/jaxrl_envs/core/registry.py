@@ -52,12 +52,21 @@ ENVS = Registry(
     "jaxrl_envs.core.env.Env",
     {
         "acrobot": "jaxrl_envs.control.acrobot.Acrobot",
+        "autoencode": "jaxrl_envs.memory.cards.Autoencode",
         "breakout": "jaxrl_envs.games.breakout.Breakout",
         "cartpole": "jaxrl_envs.control.cartpole.CartPole",
+        "color_cubes": "jaxrl_envs.memory.color_cubes.ColorCubes",
+        "count_recall": "jaxrl_envs.memory.cards.CountRecall",
+        "dark_room": "jaxrl_envs.memory.dark_room.DarkRoom",
+        "key_to_door": "jaxrl_envs.memory.dark_room.KeyToDoor",
         "mountain_car": "jaxrl_envs.control.mountain_car.MountainCar",
         "mountain_car_continuous": "jaxrl_envs.control.mountain_car.MountainCarContinuous",
         "mpe_spread": "jaxrl_envs.multi_agent.mpe_spread.Spread",
         "pendulum": "jaxrl_envs.control.pendulum.Pendulum",
+        "repeat_first": "jaxrl_envs.memory.cards.RepeatFirst",
+        "repeat_previous": "jaxrl_envs.memory.cards.RepeatPrevious",
+        "rule_grid": "jaxrl_envs.memory.rule_grid.RuleGrid",
+        "t_maze": "jaxrl_envs.memory.t_maze.TMaze",
         "tic_tac_toe": "jaxrl_envs.games.tic_tac_toe.TicTacToe",
         "tsp": "jaxrl_envs.combinatorial.tsp.TSP",
     },
@@ -75,7 +84,10 @@ CONTROLLERS = Registry(
 WRAPPERS = Registry(
     "wrapper",
     "jaxrl_envs.wrappers.base.Wrapper",
-    {"randomize": "jaxrl_envs.wrappers.randomize.Randomize"},
+    {
+        "randomize": "jaxrl_envs.wrappers.randomize.Randomize",
+        "trials": "jaxrl_envs.wrappers.trials.Trials",
+    },
 )
 
 

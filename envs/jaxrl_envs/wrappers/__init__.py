@@ -2,5 +2,6 @@
 
 from jaxrl_envs.wrappers.base import Wrapper
 from jaxrl_envs.wrappers.randomize import Randomize
+from jaxrl_envs.wrappers.trials import Trials
 
-__all__ = ["Randomize", "Wrapper"]
+__all__ = ["Randomize", "Trials", "Wrapper"]

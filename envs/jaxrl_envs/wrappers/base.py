@@ -27,6 +27,9 @@ class Wrapper(Env):
             return self.replace(env=self.env.with_parameters(**values))
         return self.replace(env=self.env.replace(**values))
 
+    def unseen(self) -> Self:
+        return self.replace(env=self.env.unseen())
+
     def reset(self, key: Array) -> State:
         return self.env.reset(key)
 

@@ -1,0 +1,1 @@
+"""Tasks that need memory, and hidden tasks to learn within an episode."""
