@@ -3,10 +3,10 @@
 PYTHON ?= python3
 PEERS := ../.peers
 
-.PHONY: all environments training statistics footprint
+.PHONY: all environments training transformer statistics footprint
 .NOTPARALLEL:
 
-all: environments training statistics footprint
+all: environments training transformer statistics footprint
 
 environments: $(PEERS)/environments/.installed
 	$(PEERS)/environments/bin/python environments.py
@@ -18,10 +18,13 @@ statistics: $(PEERS)/statistics/.installed
 	$(PEERS)/statistics/bin/python statistics_speed.py
 	$(PEERS)/statistics/bin/python statistics_coverage.py
 
+transformer:
+	../.venv/bin/python transformer.py
+
 footprint:
 	../.venv/bin/python footprint.py
 
-PACKAGES_environments := dm-tree gymnax jaxmarl jumanji pgx
+PACKAGES_environments := dm-tree gymnax jaxmarl jumanji pgx xminigrid
 PACKAGES_training := rejax gymnax==0.0.9 'pandas<3'
 PACKAGES_statistics := rliable 'pandas<3'
 

@@ -49,5 +49,5 @@ def test_generated_pages_are_current(script, page):
 )
 def test_every_baseline_comes_from_its_config(scores):
     config = parse_experiment(read_yaml(ROOT / "configs" / f"{scores.parent.name}.yaml"))
-    stored = read_yaml(scores.with_name("experiment.yaml"))
+    stored = record.with_defaults(read_yaml(scores.with_name("experiment.yaml")), config)
     assert record.identity(stored) == record.identity(record.describe(config))

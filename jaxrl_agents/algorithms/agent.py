@@ -84,7 +84,14 @@ class Agent(struct.PyTreeNode):
         raise NotImplementedError
 
     def validate(self, env: Env) -> None:
-        """Raises `InputError` if these settings cannot work together or on `env`."""
+        """Raises `InputError` if these settings cannot work together or on `env`.
+
+        A learner that carries a memory from step to step overrides this refusal of one.
+        """
+        memory = getattr(getattr(self, "network", None), "memory", "none")
+        if memory != "none":
+            name = getattr(memory, "__name__", memory)
+            raise InputError(f"{type(self).__name__} cannot use network.memory = {name}.")
 
     def can_shard(self, env: Env, shards: int) -> bool:
         """Whether one run's environments can be split over `shards` devices."""

@@ -71,9 +71,11 @@ def collect(
         action = jax.vmap(sample, (0, 0, None))(behavior, numbers, time)
         taken = env_action(action, policy.action_space, env.kind, batch_axes=1)
         envs, timestep = vector.step(slots.envs, taken)
+        memory = policy.model.remember(memory, inputs, action)
 
         # The rollout's end is bootstrapped like a time-out, and other steps skip the second pass.
-        final, paused = Inputs.final(timestep, env.kind), timestep.truncated | (time == steps - 1)
+        final = policy.model.inputs(timestep, env.kind, memory, final=True)
+        paused = timestep.truncated | (time == steps - 1)
         final_value = jax.lax.cond(
             paused.any(),
             lambda: policy.predict(final, memory)[0].value,
@@ -92,6 +94,8 @@ def collect(
             has_final=final.active if env.kind == "game" else None,
         )
         segment = Segment(inputs, action, behavior.log_prob(action), rewards, running)
-        return Slots(envs, Inputs.of(timestep, env.kind), memory, running), segment
+        return Slots(
+            envs, policy.model.inputs(timestep, env.kind, memory), memory, running
+        ), segment
 
     return jax.lax.scan(step, slots, jnp.arange(steps))

@@ -12,6 +12,7 @@ from jaxrl_envs.core.random import derive
 
 # A core's cache holds the activations of this many samples of a network up to this size.
 _PIECE, _SMALL_NETWORK = 256, 32_768
+_SEQUENCE_PIECE = 512
 
 
 def deal(key: Array, units: int, epochs: int, minibatches: int, shard: ArrayLike) -> Array:
@@ -37,6 +38,14 @@ def piece_size(samples: int, params: Any) -> int:
     if not small or jax.default_backend() != "cpu":
         return samples
     return next((size for size in range(_PIECE, 2 * _PIECE) if samples % size == 0), samples)
+
+
+def sequences_per_piece(sequences: int, steps: int) -> int:
+    """The same for a memory that learns all `steps` of a sequence at once."""
+    if jax.default_backend() != "cpu":
+        return sequences
+    enough = (n for n in range(1, sequences) if sequences % n == 0 and n * steps >= _SEQUENCE_PIECE)
+    return next(enough, sequences)
 
 
 def mean_gradient(

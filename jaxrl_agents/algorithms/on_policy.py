@@ -12,9 +12,9 @@ from jax.flatten_util import ravel_pytree
 
 from jaxrl_agents.algorithms.agent import Agent, AgentState, Metrics, Run
 from jaxrl_agents.algorithms.collector import Segment, Slots, collect
-from jaxrl_agents.algorithms.minibatches import deal, mean_gradient, piece_size
+from jaxrl_agents.algorithms.minibatches import deal, mean_gradient, piece_size, sequences_per_piece
 from jaxrl_agents.algorithms.returns import lambda_returns, scale_rewards
-from jaxrl_agents.networks.layout import Inputs, of_mover
+from jaxrl_agents.networks.layout import Inputs, of_mover, per_agent
 from jaxrl_agents.networks.models import Model, Prediction
 from jaxrl_agents.networks.normalizer import Moments, Normalizer
 from jaxrl_agents.networks.policy import NetworkPolicy
@@ -98,6 +98,10 @@ class OnPolicyAgent(Agent):
         """The distribution that actions are drawn from during training."""
         return distribution
 
+    def advantage_scale(self, variance: Array) -> Array:
+        """The factor for advantages with this variance over the rollout."""
+        return jax.lax.rsqrt(variance)
+
     def optimizer(self, run: Run) -> optax.GradientTransformation:
         rate = self.learning_rate * (1 - self.anneal * run.progress)
         clipped = optax.clip_by_global_norm(self.max_grad_norm)
@@ -112,6 +116,8 @@ class OnPolicyAgent(Agent):
 
     def validate(self, env: Env) -> None:
         self.model(env)
+        if self.network.memory == "transformer":
+            self.network.check_heads("memory_size")
         if env.kind == "game" and self.rollout_steps < env.num_agents:
             raise InputError(f"rollout_steps must cover a round of {env.num_agents} moves.")
         if not self.can_shard(env, 1):
@@ -145,8 +151,9 @@ class OnPolicyAgent(Agent):
         envs, timestep = VectorEnv(env, count).reset(
             derive(key, 0, _ENVS), first_slot=run.shard * count
         )
-        inputs, model = Inputs.of(timestep, env.kind), self.model(env)
-        memory = model.initial_memory(inputs.active.shape)
+        model = self.model(env)
+        memory = model.initial_memory(per_agent(timestep.active, env.kind).shape)
+        inputs = model.inputs(timestep, env.kind, memory)
         normalizer = Normalizer.create(env.observation_space, self.normalize_observations)
         features = inputs.replace(obs=normalizer(inputs.obs))
         params = model.init(fused(derive(key, 0, _NETWORK)), features, memory)["params"]
@@ -206,7 +213,7 @@ class OnPolicyAgent(Agent):
         both = jnp.stack([target - value, target])
         centered = both - run.mean((acted * both).mean((1, 2, 3), keepdims=True))
         error, spread = run.mean((acted * centered**2).mean((1, 2, 3))) + 1e-12
-        advantage = centered[0] * jax.lax.rsqrt(error)
+        advantage = centered[0] * self.advantage_scale(error)
         batch = Batch(
             segment.inputs,
             segment.action,
@@ -244,6 +251,8 @@ class OnPolicyAgent(Agent):
             params, optimizer_state = carry
             gradient = functools.partial(jax.grad(objective, has_aux=True), params)
             size = len(chosen) if self._recurrent else piece_size(len(chosen), params)
+            if self.network.memory in ("transformer", "min_gru"):
+                size = sequences_per_piece(len(chosen), steps * batch.inputs.active.shape[-1])
             grads, metrics = mean_gradient(
                 lambda piece: gradient(*minibatch(piece)), chosen.reshape(-1, size), params
             )

@@ -21,6 +21,11 @@ class PPO(OnPolicyAgent):
     clip: float = setting(0.2, "How far the probability ratio may leave 1.", above=0)
     value_weight: float = setting(0.5, "Of half the critic's squared error.", at_least=0)
     entropy_weight: float = setting(0.01, "Of the entropy bonus.", at_least=0)
+    advantage_floor: float = setting(
+        0.0,
+        "The least spread to divide advantages by, so that a solved task's noise stays small.",
+        at_least=0,
+    )
     greedy: bool = setting(True, "The trained policy takes its likeliest action, or else samples.")
 
     def model(self, env: Env) -> Model:
@@ -33,6 +38,9 @@ class PPO(OnPolicyAgent):
 
     def policy(self, state: AgentState, env: Env) -> NetworkPolicy:
         return super().policy(state, env).replace(greedy=self.greedy)
+
+    def advantage_scale(self, variance: Array) -> Array:
+        return super().advantage_scale(jnp.maximum(variance, self.advantage_floor**2))
 
     def loss(
         self, params: Any, prediction: Prediction, batch: Batch, run: Run

@@ -14,6 +14,30 @@ ppo:
     entropy_weight: 0.12
     network: {encoder: mlp, hidden: [128, 128], activation: relu, layer_norm: true, shared: true}
   cartpole: {steps: 200_000, learning_rate: 0.003}
+  dark_room:  # For five trials.
+    steps: 5_000_000
+    num_envs: 64
+    rollout_steps: 100
+    epochs: 1
+    minibatches: 16
+    learning_rate: 0.003
+    anneal: 0.7
+    discount: 0.97
+    trace_decay: 0.8
+    entropy_weight: 0.02
+    greedy: false
+    network:
+      <<: &small_transformer
+        hidden: [32]
+        activation: relu
+        shared: true
+        memory: transformer
+        memory_size: 32
+        heads: 2
+        window: 32
+        expansion: 2
+      last_action: true
+      last_reward: true
   mountain_car_continuous: {steps: 300_000, entropy_weight: 0}
   mpe_spread:
     steps: 1_000_000
@@ -23,6 +47,23 @@ ppo:
     learning_rate: 0.003
     discount: 0.9
   pendulum: {steps: 500_000, minibatches: 8, entropy_weight: 0}
+  repeat_first: &cards
+    steps: 300_000
+    rollout_steps: 51
+    epochs: 2
+    learning_rate: 0.003
+    discount: 0.5
+    trace_decay: 0.5
+    network: {<<: *small_transformer, window: 64}
+  repeat_previous: {<<: *cards, network: *small_transformer}
+  t_maze:
+    steps: 500_000
+    epochs: 2
+    learning_rate: 0.003
+    trace_decay: 0.9
+    entropy_weight: 0.03
+    advantage_floor: 1  # Without it, a solved maze is often unlearned again.
+    network: {<<: *small_transformer, layers: 1, shared: false}
   tic_tac_toe:
     steps: 500_000
     num_envs: 64

@@ -63,6 +63,7 @@ class FolderStore(Store):
         write_table(result.scores, self._folder.scores)
 
     def _reopen(self, stored: dict[str, Any]) -> None:
+        stored = record.with_defaults(stored, self._experiment)
         found = record.differences(record.identity(stored), record.identity(self._document))
         if differences := list(itertools.islice(found, 3)):
             raise InputError(

@@ -1,5 +1,6 @@
 """From an experiment file's settings to an `Experiment`."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Iterator, Mapping
@@ -13,8 +14,9 @@ from jaxrl_agents.storage.syntax import parse_assignments, split_settings
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.errors import InputError, unknown
 from jaxrl_envs.core.policy import Policy
-from jaxrl_envs.core.registry import WRAPPERS, make
+from jaxrl_envs.core.registry import ENVS, WRAPPERS, make
 from jaxrl_envs.core.settings import configure, convert
+from jaxrl_envs.wrappers import Trials
 
 DEFAULT_STEPS = 1_000_000
 """The budget on a task for which no algorithm has a preset."""
@@ -53,9 +55,14 @@ def parse_experiment(document: Mapping[str, Any], init: Policy | None = None) ->
 
 
 def parse_env(text: str, /, **settings: Any) -> Env:
-    """An environment from `id` or `id:key=value,…`."""
+    """An environment from `id` or `id:key=value,…`. `trials=N` wraps any of them in `Trials`."""
     name, assignments = split_settings(text)
-    return make(name, **{**parse_assignments(assignments), **settings})
+    settings = {**parse_assignments(assignments), **settings}
+    own = {field.name for field in dataclasses.fields(ENVS.load(name))}
+    if "trials" not in settings or "trials" in own:
+        return make(name, **settings)
+    trials = {"trials": settings.pop("trials")}
+    return configure(Trials(make(name, **settings)), trials)
 
 
 def default_steps(algorithms: list[type], env: Env) -> int:

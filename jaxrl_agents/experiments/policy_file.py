@@ -20,7 +20,7 @@ from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Policy
 from jaxrl_envs.core.registry import import_path
 from jaxrl_envs.core.settings import settings_of
-from jaxrl_envs.spaces import Box, Dict, Discrete
+from jaxrl_envs.spaces import Box, Dict, Discrete, Entities
 
 FORMAT = 1
 _OUTLINE = "outline.json"
@@ -30,6 +30,7 @@ _CLASSES: dict[str, type] = {
     "box": Box,
     "dict": Dict,
     "discrete": Discrete,
+    "entities": Entities,
     "moments": Moments,
     "network": Network,
     "network_policy": NetworkPolicy,

@@ -1,5 +1,6 @@
 """An `Experiment` as the settings of `experiment.yaml`, which can be run again."""
 
+import copy
 import dataclasses
 import hashlib
 import inspect
@@ -71,6 +72,25 @@ def identity(document: Mapping[str, Any]) -> dict[str, Any]:
         # It decides each run's place in its program and checkpoint.
         "order": [*document.get("envs", ()), *document.get("algorithms", ())],
     }
+
+
+def with_defaults(stored: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:
+    """A stored description, with the default of each setting that has been added since."""
+
+    def complete(settings: Any, owner: Any) -> None:
+        for field in dataclasses.fields(owner) if settings is not None else ():
+            value = getattr(owner, field.name)
+            if field.name not in settings and field.default is not dataclasses.MISSING:
+                settings[field.name] = plain(field.default)
+            elif dataclasses.is_dataclass(value):
+                complete(settings.get(field.name), value)
+
+    document = copy.deepcopy(dict(stored))
+    for cell in experiment.cells:
+        if entry := document["envs"].get(cell.task.name):
+            complete(entry["settings"], cell.task.env.unwrapped)
+            complete(entry["algorithms"].get(cell.algorithm), cell.agent)
+    return document
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:

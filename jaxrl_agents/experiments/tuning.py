@@ -14,10 +14,10 @@ from jaxrl_envs.core.errors import InputError
 
 
 def trials(experiment: Experiment) -> Experiment:
-    """Every grid point, on the tuning seeds."""
+    """Every grid point, on the tuning seeds. Held-out tasks stay unseen by the choice."""
     cells = [cell for cell in experiment.cells if cell.point]
     seeds = experiment.tuning_seeds
-    return dataclasses.replace(experiment, cells=cells, seeds=seeds, tuning_seeds=())
+    return dataclasses.replace(experiment, cells=cells, seeds=seeds, tuning_seeds=(), unseen=False)
 
 
 def winners(experiment: Experiment, tried: Result) -> Experiment:

@@ -1,5 +1,6 @@
 """Encoders map a batch of observations, [batch, ...] or a dict of such, to [batch, features]."""
 
+import functools
 from typing import Any
 
 import flax.linen as nn
@@ -7,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxrl_agents.networks.attention import Attention, Block, attend, embedding
 from jaxrl_agents.networks.layers import Conv, activate, dense
 from jaxrl_agents.networks.settings import Network
 from jaxrl_envs.core.errors import InputError
@@ -48,13 +50,50 @@ class ConvEncoder(nn.Module):
         return MLPEncoder(self.network, name="mlp")(jax.tree.map(convolve, obs))
 
 
+class SetEncoder(nn.Module):
+    """A Transformer over every set of entities in the observation, then an MLP.
+
+    The rest of the observation is one more token. Masked entities change nothing, nor does their
+    order, and the weights serve any number of them.
+    """
+
+    network: Network
+
+    @nn.compact
+    def __call__(self, obs: Any) -> Array:
+        network, parts = self.network, jax.tree.leaves(obs, is_leaf=_is_set)
+        if not (sets := list(filter(_is_set, parts))):
+            raise InputError("The set encoder needs `Entities` in the observation space.")
+        network.check_heads("set_size")
+        batch = len(sets[0]["mask"])
+        rest = [part.reshape(batch, -1) for part in parts if not _is_set(part)]
+        own = jnp.concatenate([jnp.ones((batch, 1), jnp.float32), *rest], -1)[:, None]
+        tokens = [own, *(part["features"].reshape(*part["mask"].shape, -1) for part in sets)]
+        x = jnp.concatenate([embedding(network.set_size)(kind) for kind in tokens], 1)
+        mask = jnp.concatenate([jnp.ones((batch, 1), bool), *(s["mask"] > 0 for s in sets)], 1)
+
+        def look(queries: Array, keys: Array, values: Array) -> tuple[Array, None]:
+            return attend(queries, keys, values, mask[:, None]), None
+
+        for _ in range(network.set_layers):
+            x, _ = Block(network)(x, functools.partial(Attention(network), look=look))
+        x = nn.RMSNorm()(x)
+        return MLPEncoder(network, name="mlp")([x[:, 0], x.mean(1, where=mask[..., None])])
+
+
 def encoder_class(network: Network, obs: Any) -> Any:
     """The module that `network.encoder` means for this batch of observations."""
     if isinstance(network.encoder, type):
         return network.encoder
-    has_grid = any(_is_grid(leaf, 5) for leaf in jax.tree.leaves(obs))
-    convolves = network.encoder == "conv" or (network.encoder == "auto" and has_grid)
-    return ConvEncoder if convolves else MLPEncoder
+    if network.encoder != "auto":
+        return {"mlp": MLPEncoder, "conv": ConvEncoder, "set": SetEncoder}[network.encoder]
+    if any(map(_is_set, jax.tree.leaves(obs, is_leaf=_is_set))):
+        return SetEncoder
+    return ConvEncoder if any(_is_grid(leaf, 5) for leaf in jax.tree.leaves(obs)) else MLPEncoder
+
+
+def _is_set(part: Any) -> bool:
+    return isinstance(part, dict) and part.keys() == {"features", "mask"}
 
 
 def _is_grid(x: Array, smallest: int) -> bool:

@@ -13,8 +13,8 @@ def initializer(gain: float, in_axis: int = -2) -> nn.initializers.Initializer:
     return nn.initializers.variance_scaling(gain**2, "fan_in", "uniform", in_axis)
 
 
-def dense(width: int, gain: float = 1.0) -> nn.Dense:
-    return nn.Dense(width, kernel_init=initializer(gain))
+def dense(width: int, gain: float = 1.0, name: str | None = None) -> nn.Dense:
+    return nn.Dense(width, kernel_init=initializer(gain), name=name)
 
 
 class Readout(nn.Module):

@@ -23,12 +23,16 @@ class Inputs(struct.PyTreeNode):
         action_mask: [..., seats, actions], or None.
         first: [...]; clear the memory.
         active: [..., agents]. In a game there is one seat and this says whose it is.
+        reward: [..., agents], of the last step, or None unless the network reads it.
+        last_action: [..., agents, features], or None unless the network reads it.
     """
 
     obs: Observation
     action_mask: Array | None
     first: Array
     active: Array
+    reward: Array | None = None
+    last_action: Array | None = None
 
     @classmethod
     def of(cls, timestep: TimeStep, kind: Kind) -> "Inputs":

@@ -5,16 +5,19 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import struct
 from jax import Array
 
 from jaxrl_agents.networks.encoders import encoder_class
 from jaxrl_agents.networks.heads import Categorical, head_class
-from jaxrl_agents.networks.layers import Readout
-from jaxrl_agents.networks.layout import Inputs, of_mover
+from jaxrl_agents.networks.layers import Readout, activate, dense
+from jaxrl_agents.networks.layout import Inputs, of_mover, per_agent
 from jaxrl_agents.networks.memories import memory_class
 from jaxrl_agents.networks.settings import Network
+from jaxrl_envs.core.env import Kind
 from jaxrl_envs.core.policy import Memory
+from jaxrl_envs.core.timestep import TimeStep
 
 
 class Prediction(struct.PyTreeNode):
@@ -39,12 +42,16 @@ class Trunk(nn.Module):
         leading = (*inputs.first.shape, inputs.seats)
         obs = jax.tree.map(lambda x: x.reshape(-1, *x.shape[len(leading) :]), inputs.obs)
         x = encoder_class(self.network, obs)(self.network, name="encoder")(obs)
-        x = x.reshape(*leading, -1)
+        x, agents = x.reshape(*leading, -1), inputs.active.shape
+        turn_based = agents != leading
+        if (last := _last_step(inputs)) is not None:
+            last = of_mover(last, inputs.active) if turn_based else last
+            layer = dense(x.shape[-1], 2**0.5, name="last_step")
+            x = activate(self.network, layer(jnp.concatenate([x, last], -1)))
         if (cls := memory_class(self.network)) is None:
             return x, memory
 
-        module, agents = cls(self.network, name="memory"), inputs.active.shape
-        turn_based = agents != leading
+        module = cls(self.network, name="memory")
         memory, x = (module.sequence if sequence else module.step)(
             memory,
             jnp.broadcast_to(x, (*agents, x.shape[-1])),
@@ -52,6 +59,14 @@ class Trunk(nn.Module):
             inputs.active,
         )
         return of_mover(x, inputs.active) if turn_based else x, memory
+
+
+def _last_step(inputs: Inputs) -> Array | None:
+    """[..., agents, features], and 0 at an episode's start."""
+    parts = [] if inputs.last_action is None else [inputs.last_action]
+    if inputs.reward is not None:
+        parts.append((jnp.sign(inputs.reward) * jnp.log1p(abs(inputs.reward)))[..., None])
+    return jnp.concatenate(parts, -1) * ~inputs.first[..., None, None] if parts else None
 
 
 class Model(nn.Module):
@@ -72,10 +87,35 @@ class Model(nn.Module):
     def initial_memory(self, agents: tuple[int, ...]) -> Memory:
         """An empty memory for each agent of [..., agents]."""
         cls = memory_class(self.network)
-        return {
+        memory = {
             name: None if cls is None else cls(self.network, parent=None).initial(agents)
             for name in self.trunks()
         }
+        if self.network.last_action:
+            memory["last_action"] = jnp.zeros(
+                (*agents, np.prod(self.actions, dtype=int)), jnp.float32
+            )
+        return memory
+
+    @nn.nowrap
+    def inputs(self, timestep: TimeStep, kind: Kind, memory: Memory, final: bool = False) -> Inputs:
+        """What it reads next. With `final`, what it would read if the episode went on."""
+        return (Inputs.final if final else Inputs.of)(timestep, kind).replace(
+            reward=per_agent(timestep.reward, kind) if self.network.last_reward else None,
+            last_action=memory.get("last_action"),
+        )
+
+    @nn.nowrap
+    def remember(self, memory: Memory, inputs: Inputs, action: Array) -> Memory:
+        """The memory once the seats have taken `action`."""
+        if inputs.last_action is None:
+            return memory
+        if isinstance(self.actions, int):
+            taken = jax.nn.one_hot(action, self.actions, dtype=jnp.float32)
+        else:
+            taken = jnp.clip(action, -1, 1).reshape(*inputs.first.shape, inputs.seats, -1)
+        before = inputs.last_action * ~inputs.first[..., None, None]
+        return {**memory, "last_action": jnp.where(inputs.active[..., None], taken, before)}
 
     @nn.compact
     def __call__(

@@ -9,7 +9,8 @@ from flax import struct
 from jax import Array
 
 from jaxrl_envs.core.env import Observation
-from jaxrl_envs.spaces import Box, Dict, Discrete, Space
+from jaxrl_envs.core.trees import select
+from jaxrl_envs.spaces import Box, Dict, Discrete, Entities, Space
 
 
 class Moments(struct.PyTreeNode):
@@ -23,21 +24,37 @@ class Moments(struct.PyTreeNode):
     def create(cls, shape: tuple[int, ...]) -> "Moments":
         return cls(jnp.zeros(shape, jnp.float32), jnp.ones(shape, jnp.float32), jnp.float32(0))
 
-    def update(self, x: Array, across_devices: Callable[[Array], Array]) -> "Moments":
-        """Adds the batch `x`, [..., *shape], by the pairwise rule of Chan, Golub and LeVeque."""
-        x = x.reshape(-1, *self.mean.shape)
-        mean = across_devices(x.mean(0))
-        variance = across_devices(jnp.square(x - mean).mean(0))
-        share, shift = 1 / (self.count + 1), mean - self.mean
+    def update(
+        self, x: Array, across_devices: Callable[[Array], Array], where: Array | None = None
+    ) -> "Moments":
+        """Adds the batch `x`, [..., *shape], by the pairwise rule of Chan, Golub and LeVeque.
+
+        With `where`, [...], it counts as the share of a batch that is true there.
+        """
+        x, size = x.reshape(-1, *self.mean.shape), jnp.float32(1)
+        if where is not None:
+            size = across_devices(where.mean(dtype=jnp.float32))
+
+        def average(y: Array) -> Array:
+            if where is None:
+                return across_devices(y.mean(0))
+            kept = select(where.ravel(), y, jnp.zeros_like(y))
+            return across_devices(kept.mean(0)) / jnp.maximum(size, 1e-30)
+
+        mean = average(x)
+        variance = average(jnp.square(x - mean))
+        share, shift = size / jnp.maximum(self.count + size, 1e-30), mean - self.mean
         return Moments(
             self.mean + share * shift,
             (1 - share) * (self.variance + share * shift**2) + share * variance,
-            self.count + 1,
+            self.count + size,
         )
 
 
 class Normalizer(struct.PyTreeNode):
     """One-hot codes for discrete observations, and standard scores for numeric boxes.
+
+    The entities of a set share their moments, and those that are masked out become 0.
 
     Attributes:
         moments: shaped like an observation, with None for each part that is only cast.
@@ -49,6 +66,7 @@ class Normalizer(struct.PyTreeNode):
     @classmethod
     def create(cls, space: Space, standardize: bool) -> "Normalizer":
         def moments(part: Space) -> Moments | None:
+            part = part.entity if isinstance(part, Entities) else part
             if standardize and isinstance(part, Box) and part.dtype != jnp.dtype(bool):
                 return Moments.create(part.shape)
             return None
@@ -56,13 +74,18 @@ class Normalizer(struct.PyTreeNode):
         return cls(space, _map_parts(moments, space))
 
     def update(self, obs: Observation, across_devices: Callable[[Array], Array]) -> "Normalizer":
-        def update(_: Space, moments: Moments | None, x: Array) -> Moments | None:
-            return None if moments is None else moments.update(jnp.float32(x), across_devices)
+        def update(part: Space, moments: Moments | None, x: Any) -> Moments | None:
+            x, where = (x["features"], x["mask"]) if isinstance(part, Entities) else (x, None)
+            return moments and moments.update(jnp.float32(x), across_devices, where)
 
         return self.replace(moments=_map_parts(update, self.space, self.moments, obs))
 
     def __call__(self, obs: Observation) -> Observation:
-        def features(part: Space, moments: Moments | None, x: Array) -> Array:
+        def features(part: Space, moments: Moments | None, x: Any) -> Any:
+            if isinstance(part, Entities):
+                rows = features(part.entity, moments, x["features"])
+                rows = select(x["mask"], rows, jnp.zeros_like(rows))
+                return {"features": rows, "mask": jnp.float32(x["mask"])}
             if isinstance(part, Discrete):
                 return jax.nn.one_hot(x, part.n, dtype=jnp.float32)
             if moments is None:

@@ -14,7 +14,7 @@ from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Decision, Memory, Policy
 from jaxrl_envs.core.random import fused
 from jaxrl_envs.core.timestep import TimeStep
-from jaxrl_envs.spaces import Dict, Discrete, Space
+from jaxrl_envs.spaces import Dict, Discrete, Entities, Space
 
 
 class NetworkPolicy(Policy):
@@ -45,10 +45,11 @@ class NetworkPolicy(Policy):
     def act(
         self, key: Array, memory: Memory, timestep: TimeStep, state: State
     ) -> tuple[Decision, Memory]:
-        prediction, memory = self.predict(Inputs.of(timestep, self.kind), memory)
+        inputs = self.model.inputs(timestep, self.kind, memory)
+        prediction, memory = self.predict(inputs, memory)
         distribution = prediction.distribution
         action = distribution.mode() if self.greedy else distribution.sample(seed=fused(key))
-        probs = None
+        memory, probs = self.model.remember(memory, inputs, action), None
         if isinstance(self.action_space, Discrete):
             n = self.action_space.n
             probs = jax.nn.one_hot(action, n) if self.greedy else distribution.probs
@@ -56,9 +57,11 @@ class NetworkPolicy(Policy):
         return Decision(env_action(action, self.action_space, self.kind), probs), memory
 
     def check(self, env: Env) -> None:
+        counted = self.model.network.encoder in ("mlp", "conv")
+        spaces = self.normalizer.space, env.observation_space
         for what, trained, given in (
             ("kind", self.kind, env.kind),
-            ("observations", _outline(self.normalizer.space), _outline(env.observation_space)),
+            ("observations", *(_outline(space, counted) for space in spaces)),
             ("actions", _outline(self.action_space), _outline(env.action_space)),
         ):
             if trained != given:
@@ -68,9 +71,13 @@ class NetworkPolicy(Policy):
                 )
 
 
-def _outline(space: Any) -> str:
-    """A space without its bounds."""
+def _outline(space: Any, counted: bool = True) -> str:
+    """A space without its bounds, and unless `counted` without its numbers of entities."""
+    if isinstance(space, Entities):
+        return f"Entities({_outline(space.entity)}{f', {space.n}' * counted})"
     if isinstance(space, Dict):
-        parts = (f"{name}: {_outline(part)}" for name, part in sorted(space.spaces.items()))
+        parts = (
+            f"{name}: {_outline(part, counted)}" for name, part in sorted(space.spaces.items())
+        )
         return f"{{{', '.join(parts)}}}"
     return f"Discrete({space.n})" if isinstance(space, Discrete) else f"Box{list(space.shape)}"

@@ -3,23 +3,61 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.settings import setting
 
 
 @dataclass(frozen=True)
 class Network:
-    """An encoder, a memory and a head. Each is a name or a Flax module class of your own."""
+    """An encoder, a memory and a head. Each is a name or a Flax module class of your own.
 
-    encoder: Literal["auto", "mlp", "conv"] | type = setting(
-        "auto", "`auto` is `conv` for grids of 5 × 5 and up, and otherwise `mlp`."
+    The `set` encoder and the `transformer` and `min_gru` memories are made of pre-norm blocks.
+    """
+
+    encoder: Literal["auto", "mlp", "conv", "set"] | type = setting(
+        "auto", "`auto` is `set` for entities, `conv` for grids of 5 × 5 and up, or else `mlp`."
     )
     hidden: tuple[int, ...] = setting((64, 64), "Widths of the dense layers.", at_least=1)
     channels: tuple[int, ...] = setting((16,), "Widths of the 3 × 3 convolutions.", at_least=1)
     activation: Literal["tanh", "relu", "silu", "gelu"] = setting("tanh", "After every layer.")
     layer_norm: bool = setting(False, "Normalise each layer before its activation.")
-    memory: Literal["none", "gru"] | type = setting("none", "What follows the encoder.")
+    set_size: int = setting(64, "The set encoder's width.", at_least=1)
+    set_layers: int = setting(1, "The set encoder's blocks.", at_least=1, at_most=100)
+    memory: Literal["none", "gru", "lstm", "min_gru", "transformer"] | type = setting(
+        "none", "What follows the encoder."
+    )
     memory_size: int = setting(64, "The memory's width.", at_least=1)
+    layers: int = setting(2, "The memory's blocks.", at_least=1, at_most=100)
+    window: int = setting(
+        64, "Steps that each block attends to, the present one included.", at_least=1, at_most=2**16
+    )
+    heads: int = setting(4, "Attention heads.", at_least=1)
+    kv_heads: int = setting(0, "Key and value heads that they share; 0 for one each.", at_least=0)
+    expansion: int = setting(4, "The width of a block's MLP, in block widths.", at_least=1)
+    gated: bool = setting(False, "GTrXL's gates in place of a block's residual sums.")
+    bfloat16: bool = setting(False, "Blocks multiply and cache in bfloat16.")
+    last_action: bool = setting(False, "Also read the agent's last action.")
+    last_reward: bool = setting(False, "Also read the last step's reward r, as ±log(1 + abs(r)).")
     head: Literal["auto"] | type = setting(
         "auto", "`auto` is categorical for discrete actions and Gaussian for boxes."
     )
     shared: bool = setting(False, "Actor and critic share the encoder and the memory.")
+
+    @property
+    def key_heads(self) -> int:
+        return self.kv_heads or self.heads
+
+    def check_heads(self, width: Literal["memory_size", "set_size"]) -> None:
+        """Raises `InputError` unless attention can have that width."""
+        size = getattr(self, width)
+        if size % self.heads:
+            raise InputError(f"network.heads = {self.heads} must divide network.{width} = {size}.")
+        if self.heads % self.key_heads:
+            raise InputError(
+                f"network.kv_heads = {self.kv_heads} must divide network.heads = {self.heads}."
+            )
+        if width == "memory_size" and size // self.heads % 2:
+            raise InputError(
+                f"Rotary positions need an even network.memory_size / network.heads, "
+                f"not {size} / {self.heads}."
+            )

@@ -87,6 +87,9 @@ def _merge_facts(
 
     def agree(what: str, definition: Mapping[str, Any], source: Source, fix: str) -> None:
         for key, value in definition.items():
+            if isinstance(value, Mapping):  # An older folder may lack a newer one's settings.
+                agree(what, {f"{key}.{name}": item for name, item in value.items()}, source, fix)
+                continue
             first, origin = seen.setdefault((what, key), (value, source.name))
             if first != value:
                 raise InputError(

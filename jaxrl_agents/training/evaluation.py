@@ -95,14 +95,22 @@ _play_episodes = jax.jit(play_episodes)
 
 
 def evaluate(
-    policy: Policy, env: Env, *, episodes: int = 128, seed: int = 0, opponent: Policy | None = None
+    policy: Policy,
+    env: Env,
+    *,
+    episodes: int = 128,
+    seed: int = 0,
+    opponent: Policy | None = None,
+    unseen: bool = True,
 ) -> dict[str, np.ndarray]:
     """The `return`, `length` and each `info` metric of every episode, as arrays [episodes].
 
     The same `seed` gives every policy the same episodes. With several agents, values are means
     over the first team. In a game the policy takes each seat in turn against `opponent`, which
-    plays at random by default.
+    plays at random by default. Where the environment holds tasks out, it plays those, unless
+    `unseen` is false.
     """
+    env = env.unseen() if unseen else env
     episodes = convert("episodes", episodes, int)
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")

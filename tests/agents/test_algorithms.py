@@ -11,17 +11,23 @@ import jaxrl_agents as rl
 import jaxrl_envs as envs
 from jaxrl_agents.algorithms import minibatches
 from jaxrl_agents.algorithms.registry import ALGORITHMS
+from jaxrl_agents.experiments.policy_file import read_policy, save_policy
 from jaxrl_agents.networks.layout import Inputs
+from jaxrl_agents.networks.memories import MEMORIES
 from jaxrl_agents.training.compilation import unoptimized
 from jaxrl_agents.training.mesh import Layout
 from jaxrl_agents.training.program import Setup, build
 from jaxrl_agents.training.trainer import Job, Trainer
-from probes import TINY, Casualties, Constant, Recall
+from probes import TINY, Casualties, Constant, HiddenArm, Recall
 
 KEY = jax.random.key(0)
 every_algorithm = pytest.mark.parametrize(
     "algorithm", [ALGORITHMS.load(name) for name in ALGORITHMS.names()]
 )
+
+
+def remembering(memory):
+    return {"memory": memory, "memory_size": 16, "layers": 1, "heads": 2, "window": 3}
 
 
 def run_updates(agent, env, updates, change=lambda state: state):
@@ -73,11 +79,12 @@ def scale_weights(factor):
     return change
 
 
-@pytest.mark.parametrize("memory", ["none", "gru"])
+@pytest.mark.parametrize("memory", ["none", *MEMORIES])
 @pytest.mark.parametrize("name", ["pendulum", "tic_tac_toe", "mpe_spread"])
 def test_the_ratio_is_one_before_any_gradient_step(name, memory):
-    env = envs.make(name, **({} if name == "tic_tac_toe" else {"max_steps": 5}))
-    agent = RatioProbe.preset(env, **TINY, learning_rate=0, **{"network.memory": memory})
+    env = envs.make(name, **({} if name == "tic_tac_toe" else {"max_steps": 11}))
+    network = {**remembering(memory), "last_action": True, "last_reward": True}
+    agent = RatioProbe.preset(env, **TINY, learning_rate=0, network=network)
     # Larger weights, so that the policy depends visibly on what it is shown.
     _, metrics = run_updates(agent, env, 3, scale_weights(4))
     assert metrics["ratio"].max() < 1e-4 and metrics["value"].max() < 1e-3
@@ -100,11 +107,39 @@ def test_saturated_actions_stay_finite():
 
 
 @every_algorithm
-def test_a_memory_solves_what_needs_one(algorithm):
-    env, changes = Recall(), {"network.memory": "gru", "network.memory_size": 16}
-    agent = algorithm.preset(env, **TINY, **changes, learning_rate=0.01)
+@pytest.mark.parametrize("memory", MEMORIES)
+def test_a_memory_solves_what_needs_one(algorithm, memory):
+    env = Recall()
+    agent = algorithm.preset(env, **TINY, network=remembering(memory), learning_rate=0.01)
     state, _ = run_updates(agent, env, 200)
     assert rl.evaluate(agent.policy(state, env), env)["return"].mean() == 1
+
+
+def test_the_last_action_and_reward_are_enough_to_find_a_hidden_arm():
+    """The first of three pulls is a guess. Its reward tells whether to stay or to switch."""
+    env, network = envs.wrappers.Trials(HiddenArm(), 3), {"last_action": True, "last_reward": True}
+    agent = rl.PPO.preset(
+        env, **{**TINY, "network.hidden": 32}, network=network, learning_rate=0.02
+    )
+    played = rl.evaluate(agent.policy(run_updates(agent, env, 300)[0], env), env)
+    assert (
+        0.3 < played["trial_1"].mean() < 0.7 and played["trial_2"].all() and played["trial_3"].all()
+    )
+
+
+def test_a_policy_over_entities_is_saved_and_plays_more_of_them(tmp_path):
+    few, many = (envs.make("color_cubes", cubes=n, max_steps=5) for n in (2, 6))
+    for encoder in ("auto", "mlp"):
+        agent = rl.PPO.preset(
+            few, **TINY, network={**remembering("transformer"), "encoder": encoder}
+        )
+        state = jax.jit(
+            lambda agent=agent: agent.init(KEY, few, rl.Run()), compiler_options=unoptimized()
+        )()
+        save_policy(agent.policy(state, few), tmp_path / encoder, {})
+    assert (rl.evaluate(read_policy(tmp_path / "auto"), many, episodes=2)["length"] == 5).all()
+    with pytest.raises(envs.InputError, match=r"Entities\(Box\[10\], 2\)"):
+        rl.evaluate(read_policy(tmp_path / "mlp"), many)
 
 
 @every_algorithm
@@ -115,7 +150,7 @@ def test_no_key_is_used_twice(algorithm, name):
         with pytest.raises(envs.InputError, match="PQN needs discrete actions"):
             algorithm().validate(env)
         return
-    agent = algorithm.preset(env, **TINY)
+    agent = algorithm.preset(env, **TINY, **{"network.memory": "none"})
 
     def train(key):
         state, _ = agent.update(agent.init(key, env, rl.Run()), env, rl.Run())
@@ -140,11 +175,15 @@ def keep_gradients(self, run):
 
 @pytest.mark.parametrize(
     ("algorithm", "name", "memory"),
-    [(rl.PPO, "cartpole", "none"), (rl.PPO, "tic_tac_toe", "gru"), (rl.PQN, "mpe_spread", "none")],
+    [
+        (rl.PPO, "cartpole", "none"),
+        (rl.PPO, "tic_tac_toe", "transformer"),
+        (rl.PQN, "mpe_spread", "none"),
+    ],
 )
 def test_raw_gradients_are_equal_on_one_and_two_devices(algorithm, name, memory):
     env, probe = envs.make(name), type("Probe", (algorithm,), {"optimizer": keep_gradients})
-    agent = probe.preset(env, **TINY, **{"network.memory": memory})
+    agent = probe.preset(env, **TINY, network=remembering(memory))
     states = []
     for shards in (1, 2):
         job = Job([Setup(agent, env, np.uint32(0))], (128,), 2, "return")
@@ -162,7 +201,8 @@ def test_raw_gradients_are_equal_on_one_and_two_devices(algorithm, name, memory)
 def test_the_sharded_program_lowers_for_accelerators(algorithm, backend, monkeypatch):
     monkeypatch.setattr(jax, "default_backend", lambda: backend)
     env = envs.make("breakout")
-    agent = algorithm.preset(env, **TINY, **{"network.memory": "gru", "network.encoder": "conv"})
+    memory = remembering("transformer" if algorithm is rl.PPO else "gru")
+    agent = algorithm.preset(env, **TINY, network={**memory, "encoder": "conv", "bfloat16": True})
     setup = jax.tree.map(lambda x: np.stack([x] * 4), Setup(agent, env, np.uint32(0)))
     program = build(Layout(2, 2), episodes=4)
 

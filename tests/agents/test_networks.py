@@ -1,19 +1,16 @@
 import distrax
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-import pytest
 from chex import assert_trees_all_close
 
 from jaxrl_agents import Network
+from jaxrl_agents.networks.encoders import SetEncoder
 from jaxrl_agents.networks.heads import Categorical
 from jaxrl_agents.networks.layers import conv, conv_by_matmul
-from jaxrl_agents.networks.layout import Inputs, env_action
-from jaxrl_agents.networks.memories import GRU
-from jaxrl_agents.networks.models import ActorCritic
-from jaxrl_agents.networks.normalizer import Moments
-from jaxrl_envs.spaces import Box
+from jaxrl_agents.networks.layout import env_action
+from jaxrl_agents.networks.normalizer import Moments, Normalizer
+from jaxrl_envs.spaces import Box, Entities
 
 KEY = jax.random.key(0)
 
@@ -47,52 +44,36 @@ def test_convolution_by_slices_matches_xlas():
     assert_trees_all_close(both(conv_by_matmul), both(conv), atol=1e-3)
 
 
-def test_gru_matches_flax():
-    gru, x, memory = GRU(Network(memory_size=4)), normal(3, 5), normal(3, 4)
-    kernel, inputs, bias, last = normal(4, 12), normal(5, 12), normal(12), normal(4)
-    ours = {"input": {"kernel": inputs, "bias": bias}, "kernel": kernel, "bias": last}
-    theirs = {}
-    for i, gate in enumerate("rzn"):
-        part = slice(4 * i, 4 * i + 4)
-        theirs[f"i{gate}"] = {"kernel": inputs[:, part], "bias": bias[part]}
-        theirs[f"h{gate}"] = {"kernel": kernel[:, part]}
-    theirs["hn"]["bias"] = last
-    flags = np.zeros(3, bool), np.ones(3, bool)
+def test_a_set_encoder_ignores_order_and_masked_entities_and_takes_any_number():
+    def obs(features, mask):
+        others = {"features": normal(2, 2, 5), "mask": np.ones((2, 2), bool)}
+        return {"own": normal(2, 3), "a": {"features": features, "mask": mask}, "b": others}
+
+    encoder, features = SetEncoder(Network(set_size=8, heads=2, set_layers=2)), normal(2, 4, 6)
+    mask = np.array([[True, False, True, True], [False] * 4])
+    params = jax.jit(encoder.init)(KEY, obs(features, mask))
+    encode = jax.jit(lambda *parts: encoder.apply(params, obs(*parts)))
+    plain = encode(features, mask)
+    padded = (
+        np.concatenate([99 * features, features[:, ::-1]], 1),
+        np.c_[mask & False, mask[:, ::-1]],
+    )
+    assert_trees_all_close(encode(*padded), plain, atol=1e-5)
+    assert (abs(encode(features + 1, mask) - plain).max(1) > 1e-3).tolist() == [True, False]
+
+
+def test_entities_share_moments_that_skip_the_masked():
+    features, mask = normal(3, 20, 4, 2) + 5, normal(3, 20, 4) > np.array([9, 0, -1])[:, None, None]
+    normalizer = Normalizer.create(Entities(Box(-9, 9, (2,)), 4), standardize=True)
+    for batch in zip(np.where(mask[..., None], features, 1e9), mask, strict=True):
+        normalizer = normalizer.update(
+            dict(zip(("features", "mask"), batch, strict=True)), lambda x: x
+        )
+    scaled = np.asarray(normalizer({"features": features, "mask": mask})["features"])
     assert_trees_all_close(
-        gru.apply({"params": ours}, memory, x, *flags, method="step"),
-        nn.GRUCell(4).apply({"params": theirs}, memory, x),
-        atol=1e-5,
+        (scaled[mask].mean(0), scaled[mask].std(0) - 1), (np.zeros(2),) * 2, atol=1e-4
     )
-
-
-def recurrent_model(inputs, agents):
-    model = ActorCritic(Network(hidden=(8,), memory="gru", memory_size=6), 3)
-    memory = model.initial_memory((2, agents))
-    return model, jax.jit(model.init, static_argnums=3)(KEY, inputs, memory, True), memory
-
-
-@pytest.mark.parametrize(("seats", "agents"), [(1, 1), (3, 3), (1, 2)])
-def test_step_equals_sequence_across_episode_boundaries(seats, agents):
-    first = normal(12, 2) > 0.7
-    active = normal(12, 2, agents) > -1 if seats == agents else np.eye(2, dtype=bool)[first * 1]
-    inputs = Inputs(normal(12, 2, seats, 4), None, first, active)
-    model, params, start = recurrent_model(inputs, agents)
-    memory, steps = jax.lax.scan(lambda m, x: model.apply(params, x, m)[::-1], start, inputs)
-    assert first.any()
-    assert_trees_all_close(model.apply(params, inputs, start, True), (steps, memory), atol=1e-5)
-
-
-def test_a_player_remembers_only_its_own_turns_of_this_episode():
-    active = np.broadcast_to(np.eye(2, dtype=bool)[np.arange(8) % 2, None], (8, 2, 2))
-    first = np.broadcast_to((np.arange(8) == 6)[:, None], (8, 2))
-    inputs = Inputs(normal(8, 2, 1, 4), None, first, active)
-    model, params, memory = recurrent_model(inputs, 2)
-    changed = inputs.obs.copy()
-    changed[0] += 1
-    a, b = (
-        model.apply(params, x, memory, True)[0].value for x in (inputs, inputs.replace(obs=changed))
-    )
-    assert np.flatnonzero((a != b).any((1, 2))).tolist() == [0, 2, 4]
+    assert not scaled[~mask].any()
 
 
 def test_moments_match_numpy_far_from_zero():

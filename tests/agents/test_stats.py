@@ -1,18 +1,15 @@
 import itertools
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
 import scipy.stats
 
+import statistics_coverage
 from jaxrl_agents import stats
 from jaxrl_agents.stats import aggregates
 from jaxrl_agents.stats.bootstrap import Runs
 from jaxrl_agents.stats.pairs import holm
 
-ROOT = Path(__file__).parents[2]
-SIMULATIONS = runpy.run_path(str(ROOT / "benchmarks/statistics_coverage.py"))
 REFERENCES = {
     "iqm": lambda x: scipy.stats.trim_mean(x, 0.25, axis=None),
     "median": lambda x: np.median(x.mean(0)),
@@ -156,7 +153,9 @@ def test_the_seeds_needed_give_the_width():
 @pytest.mark.parametrize("runs", [3, 10])
 def test_coverage_of_a_normal_mean_follows_students_t(runs):
     """The interval is about ±1.96 σ̂ / √n, where σ̂² divides by n."""
-    covered = SIMULATIONS["coverage"](SIMULATIONS["normal"], runs, 1, trials=1000, resamples=500)
+    covered = statistics_coverage.coverage(
+        statistics_coverage.normal, runs, 1, trials=1000, resamples=500
+    )
     expected = 1 - 2 * scipy.stats.t.sf(1.96 * np.sqrt((runs - 1) / runs), runs - 1)
     assert covered[2] == pytest.approx(expected, abs=0.04)
 
@@ -171,7 +170,7 @@ def test_coverage_of_a_normal_mean_follows_students_t(runs):
     ],
 )
 def test_false_wins_are_rare_unless_tuning_saw_the_seeds(case, least, most):
-    assert least < SIMULATIONS["false_wins"](case, 5, trials=400) < most
+    assert least < statistics_coverage.false_wins(case, 5, trials=400) < most
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,7 @@ def test_each_task_gets_its_own_choice():
     document["algorithms"]["pqn"] = TINY
     planned = parse_experiment(document)
     cells = tuning.trials(planned).cells
+    assert [e.groups[0].job.setups[0].unseen for e in (tuning.trials(planned), planned)] == [0, 1]
     rows = [
         {"algorithm": cell.algorithm, "task": cell.task.name, "seed": 9, "step": step, "score": x}
         for cell, curve in zip(cells, itertools.chain(*curves.values()), strict=True)
