@@ -7,9 +7,13 @@ import sys
 from pathlib import Path
 
 from jaxrl_agents import compare
-from jaxrl_agents.storage.folder import RunFolder
+from jaxrl_agents.report.markup import markdown
+from jaxrl_agents.report.tables import Table
+from jaxrl_agents.storage.folder import EVAL_PREFIX, RUN_COLUMNS, RunFolder
+from jaxrl_agents.storage.tables import read_table, write_table
 
 HERE = Path(__file__).parent
+TRIAL = f"{EVAL_PREFIX}trial_"
 INTRODUCTION = """# Baselines
 
 Each folder holds the per-seed scores of the file of its name in `configs/`, with every setting and
@@ -28,12 +32,33 @@ def train(name):
     (HERE / name).mkdir(exist_ok=True)
     for file in (run.experiment, run.scores, run.random_play):
         shutil.copy(file, HERE / name)
+    metrics = read_table(run.metrics, [*RUN_COLUMNS, "step"])
+    if trials := [column for column in metrics if column.startswith(TRIAL)]:
+        kept = metrics[[*RUN_COLUMNS, "step", *trials]].dropna()
+        write_table(kept, RunFolder(HERE / name).metrics)
+
+
+def by_trial(folder):
+    """Where a task is played in trials, each one's mean score."""
+    metrics = read_table(folder.metrics, [*RUN_COLUMNS, "step"])
+    trials = [column.removeprefix(EVAL_PREFIX) for column in metrics if column.startswith(TRIAL)]
+    for task in metrics["task"].unique():
+        reports = [compare(folder.path, tasks=task, score=trial) for trial in trials]
+        rows = [[a, *(r.aggregates[a]["mean"] for r in reports)] for a in reports[0].aggregates]
+        yield f"The mean of each trial in {task}, on held-out tasks:\n"
+        yield markdown(Table(["Algorithm", *trials], rows))
 
 
 def page():
     lines = [INTRODUCTION]
     for scores in sorted(HERE.glob("*/scores.csv")):
-        lines += [f"## {scores.parent.name}\n", compare(scores.parent).markdown("tasks")]
+        config = (HERE.parent / "configs" / f"{scores.parent.name}.yaml").read_text(
+            encoding="utf-8"
+        )
+        about = "".join(line[2:] for line in config.splitlines(True) if line.startswith("# "))
+        lines += [f"## {scores.parent.name}\n", about, compare(scores.parent).markdown("tasks")]
+        if (folder := RunFolder(scores.parent)).metrics.exists():
+            lines += by_trial(folder)
     return "\n".join(lines)
 
 

@@ -14,6 +14,26 @@ ppo:
     entropy_weight: 0.12
     network: {encoder: mlp, hidden: [128, 128], activation: relu, layer_norm: true, shared: true}
   cartpole: {steps: 200_000, learning_rate: 0.003}
+  color_cubes:
+    steps: 1_000_000
+    epochs: 1
+    minibatches: 8
+    learning_rate: 0.003
+    discount: 0.9
+    trace_decay: 0.8
+    greedy: false
+    network:
+      <<: &small_transformer
+        hidden: [32]
+        activation: relu
+        shared: true
+        memory: transformer
+        memory_size: 32
+        heads: 2
+        window: 32
+        expansion: 2
+      set_size: 32
+      window: 16
   dark_room:  # For five trials.
     steps: 5_000_000
     num_envs: 64
@@ -27,15 +47,7 @@ ppo:
     entropy_weight: 0.02
     greedy: false
     network:
-      <<: &small_transformer
-        hidden: [32]
-        activation: relu
-        shared: true
-        memory: transformer
-        memory_size: 32
-        heads: 2
-        window: 32
-        expansion: 2
+      <<: *small_transformer
       last_action: true
       last_reward: true
   mountain_car_continuous: {steps: 300_000, entropy_weight: 0}

@@ -42,3 +42,22 @@ def test_untuned_defaults_learn(algorithm, name, threshold):
 def test_presets_reach_their_thresholds(name, threshold):
     env = envs.make(name)
     assert final_iqm(rl.PPO.preset(env), env, seeds=5) >= threshold
+
+
+def final_metrics(task, **options):
+    document = {"envs": [task], "algorithms": ["ppo"]}
+    result = rl.sweep(
+        document | {"eval": {"points": 1, "episodes": 1000}} | options, progress=False
+    )
+    return result.metrics.groupby("seed").last()
+
+
+def test_a_transformer_learns_to_repeat_previous_cards():
+    assert final_metrics("repeat_previous", steps=120_000, env_shards=1)["eval_return"].min() >= 0.9
+
+
+@pytest.mark.slow
+def test_a_transformer_remembers_a_cue_and_adapts_to_unseen_goals():
+    assert final_metrics("t_maze:corridors=1", seeds=3)["eval_success"].min() >= 0.99
+    room = final_metrics("dark_room:trials=5", seeds=3)
+    assert (room["eval_trial_5"] >= (2 * room["eval_trial_1"]).clip(8)).all()
