@@ -80,16 +80,23 @@ def plain_window(module, params, window):
     network = module.network
     positions, causal = np.arange(WINDOW), np.tri(WINDOW, dtype=bool)[None]
 
-    def look(queries, keys, values):
-        queries, keys = (attention.rotate(x, positions, WINDOW) for x in (queries, keys))
-        return attention.attend(queries, keys, values, causal), None
+    def look(start, queries, keys, values):
+        own = attention.rotate(queries[..., start:, :], positions[start:], WINDOW)
+        keys = attention.rotate(keys, positions, WINDOW)
+        seen = attention.attend(own, keys, values, causal[:, start:])
+        return jnp.broadcast_to(seen, queries.shape), None
 
     weights = params["params"]
     x = nn.Dense(WIDTH).apply({"params": weights["embed"]}, window.swapaxes(0, 1))
-    for i in range(network.layers):
-        own = {"params": weights[f"attention_{i}"]}
-        mix = functools.partial(attention.Attention(network, parent=None).apply, own, look=look)
-        x, _ = attention.Block(network).apply({"params": weights[f"block_{i}"]}, x, mix)
+    for i in range(network.memory_layers):
+        # Of the last block, only the last position is needed.
+        start = WINDOW - 1 if i == network.memory_layers - 1 else 0
+        block, own = ({"params": weights[f"{part}_{i}"]} for part in ("block", "attention"))
+        normed = nn.RMSNorm().apply({"params": block["params"]["mix_norm"]}, x)
+        mixed, _ = attention.Attention(network).apply(own, normed, functools.partial(look, start))
+        x, _ = attention.Block(network).apply(
+            block, x[:, start:], lambda _, y=mixed[:, start:]: (y, None)
+        )
     return nn.RMSNorm().apply({"params": weights["norm"]}, x[:, -1])
 
 
@@ -113,7 +120,7 @@ def learning(**settings):
     weights = sum(leaf.size for leaf in jax.tree.leaves(params) if leaf.ndim == 2)
     # Forward and backward, but none for the inputs. Attention counts only inside the window, half
     # of which is context that needs no gradient.
-    operations = 6 * weights - 2 * WIDTH**2 + 10 * module.network.layers * WINDOW * WIDTH
+    operations = 6 * weights - 2 * WIDTH**2 + 10 * module.network.memory_layers * WINDOW * WIDTH
     return operations * CORES * SLOTS * WINDOW / seconds
 
 

@@ -15,15 +15,18 @@ from jaxrl_agents.algorithms.collector import Segment, Slots, collect
 from jaxrl_agents.algorithms.minibatches import deal, mean_gradient, piece_size, sequences_per_piece
 from jaxrl_agents.algorithms.returns import lambda_returns, scale_rewards
 from jaxrl_agents.networks.layout import Inputs, of_mover, per_agent
+from jaxrl_agents.networks.memories import has_memory
 from jaxrl_agents.networks.models import Model, Prediction
 from jaxrl_agents.networks.normalizer import Moments, Normalizer
 from jaxrl_agents.networks.policy import NetworkPolicy
+from jaxrl_agents.networks.recurrent import MinGRU
 from jaxrl_agents.networks.settings import Network
+from jaxrl_agents.networks.transformer import Transformer
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Memory, Policy
 from jaxrl_envs.core.random import derive, fused
-from jaxrl_envs.core.settings import setting
+from jaxrl_envs.core.settings import setting, settings_of
 from jaxrl_envs.core.trees import same_structure
 from jaxrl_envs.core.vector import VectorEnv
 
@@ -116,7 +119,7 @@ class OnPolicyAgent(Agent):
 
     def validate(self, env: Env) -> None:
         self.model(env)
-        if self.network.memory == "transformer":
+        if has_memory(self.network, Transformer):
             self.network.check_heads("memory_size")
         if env.kind == "game" and self.rollout_steps < env.num_agents:
             raise InputError(f"rollout_steps must cover a round of {env.num_agents} moves.")
@@ -132,12 +135,16 @@ class OnPolicyAgent(Agent):
 
     def start_from(self, state: AgentState, policy: Policy) -> AgentState:
         fresh = state.shared.policy
-        if not isinstance(policy, NetworkPolicy) or policy.model != fresh.model:
-            found = getattr(policy, "model", policy)
+        if not isinstance(policy, NetworkPolicy) or type(policy.model) is not type(fresh.model):
+            found, wanted = type(getattr(policy, "model", policy)), type(fresh.model)
             raise InputError(
-                f"Cannot start from {type(found).__name__} {getattr(found, 'network', '')}: "
-                f"these settings build {type(fresh.model).__name__} {fresh.model.network}."
+                f"Cannot start from {found.__name__}, as this builds {wanted.__name__}."
             )
+        for name, theirs in settings_of(policy.model.network).items():
+            if theirs != (ours := getattr(self.network, name)):
+                raise InputError(
+                    f"Cannot start from a policy whose network.{name} is {theirs}, not {ours}."
+                )
         moments = policy.normalizer.moments
         if not same_structure(moments, fresh.normalizer.moments):
             raise InputError("Cannot start from a policy with another normalize_observations.")
@@ -251,7 +258,7 @@ class OnPolicyAgent(Agent):
             params, optimizer_state = carry
             gradient = functools.partial(jax.grad(objective, has_aux=True), params)
             size = len(chosen) if self._recurrent else piece_size(len(chosen), params)
-            if self.network.memory in ("transformer", "min_gru"):
+            if has_memory(self.network, Transformer, MinGRU):
                 size = sequences_per_piece(len(chosen), steps * batch.inputs.active.shape[-1])
             grads, metrics = mean_gradient(
                 lambda piece: gradient(*minibatch(piece)), chosen.reshape(-1, size), params

@@ -29,7 +29,7 @@ ppo:
         shared: true
         memory: transformer
         memory_size: 32
-        heads: 2
+        attention_heads: 2
         window: 32
         expansion: 2
       set_size: 32
@@ -75,7 +75,7 @@ ppo:
     trace_decay: 0.9
     entropy_weight: 0.03
     advantage_floor: 1  # Without it, a solved maze is often unlearned again.
-    network: {<<: *small_transformer, layers: 1, shared: false}
+    network: {<<: *small_transformer, memory_layers: 1, shared: false}
   tic_tac_toe:
     steps: 500_000
     num_envs: 64

@@ -25,7 +25,8 @@ def evaluate(
     if out is not None and (RunFolder(out).scores.exists() or RunFolder(out).experiment.exists()):
         raise InputError(f"{out} already holds scores. Choose another folder.")
     played = [evaluation.evaluate(p.policy, env, episodes=episodes, seed=seed) for p in policies]
-    names = ["return", "length", *sorted(played[0].keys() - {"return", "length"})]
+    others = played[0].keys() - {"return", "length"}
+    names = ["return", "length", *sorted(others, key=lambda name: (len(name), name))]
     means = {name: float(np.mean([p[name] for p in played], dtype=float)) for name in names}
     if out is not None:
         import pandas as pd
@@ -51,7 +52,7 @@ def play(policy: str, task: str, seed: int, out: Path, as_json: bool) -> None:
 
     if out.suffix.lower() != ".gif":
         raise InputError(f"The recording is a GIF, so --out must end in .gif, not {out}.")
-    env = parse_env(task)
+    env = parse_env(task).split("test")
     (named,) = find_policies(policy, env, task, every_seed=False)
     steps = min(env.max_steps, MAX_FRAMES)
     episode = jax.device_get(rollout(env, named.policy, jax.random.key(seed), steps))

@@ -87,6 +87,7 @@ def _env(label: str, entry: Mapping[str, Any], point: Mapping[str, Any]) -> Env:
                 env = WRAPPERS.load(name)(env, **_mapping(f"The settings of {name!r}", values))
             except TypeError as error:
                 raise InputError(f"Cannot build the wrapper {name!r}: {error}.") from None
+            env = configure(env, {})
     env.validate()
     return env
 

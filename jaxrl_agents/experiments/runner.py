@@ -114,7 +114,7 @@ def run_experiment(
             if not any(cell.point for cell in group.cells):
                 _layout(group, experiment.env_shards)
                 group.job.setups[0].check()
-        tried = _run_groups(tuning.trials(experiment), folder, progress, wandb, "tune")
+        tried = _run_groups(tuning.candidates(experiment), folder, progress, wandb, "tune")
         experiment = tuning.winners(experiment, tried)
     return _run_groups(experiment, path, progress, wandb, "train")
 

@@ -88,7 +88,6 @@ class Experiment:
         env_shards: devices per run, or None to choose.
         init: a policy whose weights every run starts from.
         tuning_seeds: if there are any, they narrow each grid to one point before `seeds` train.
-        unseen: whether scores are on the tasks that an environment holds out.
     """
 
     cells: Sequence[Cell]
@@ -97,7 +96,6 @@ class Experiment:
     env_shards: int | None = None
     init: Policy | None = None
     tuning_seeds: Sequence[int] = ()
-    unseen: bool = True
 
     def __post_init__(self) -> None:
         check_run_count(len(self.cells) * max(len(self.seeds), len(self.tuning_seeds)))
@@ -131,7 +129,7 @@ class Experiment:
 
     def _job(self, cells: Sequence[Cell]) -> Job:
         setups = [
-            Setup(cell.agent, cell.task.env, np.uint32(seed), self.init, self.unseen)
+            Setup(cell.agent, cell.task.env, np.uint32(seed), self.init)
             for cell in cells
             for seed in self.seeds
         ]

@@ -13,11 +13,17 @@ from jaxrl_agents.experiments.spec import Cell, Experiment
 from jaxrl_envs.core.errors import InputError
 
 
-def trials(experiment: Experiment) -> Experiment:
-    """Every grid point, on the tuning seeds. Held-out tasks stay unseen by the choice."""
-    cells = [cell for cell in experiment.cells if cell.point]
+def candidates(experiment: Experiment) -> Experiment:
+    """Every grid point, on the tuning seeds and without any held-out tasks."""
+    cells = [
+        dataclasses.replace(
+            cell, task=dataclasses.replace(cell.task, env=cell.task.env.split("train"))
+        )
+        for cell in experiment.cells
+        if cell.point
+    ]
     seeds = experiment.tuning_seeds
-    return dataclasses.replace(experiment, cells=cells, seeds=seeds, tuning_seeds=(), unseen=False)
+    return dataclasses.replace(experiment, cells=cells, seeds=seeds, tuning_seeds=())
 
 
 def winners(experiment: Experiment, tried: Result) -> Experiment:

@@ -73,7 +73,7 @@ class Attention(nn.Module):
         self, x: Array, look: Callable[[Array, Array, Array], tuple[Array, Any]]
     ) -> tuple[Array, Any]:
         (batch, length, width), network = x.shape, self.network
-        heads, shared = network.heads, network.key_heads
+        heads, shared = network.attention_heads, network.kv_count
         projected = linear(network, (heads + 2 * shared) * (width // heads), "input")(x)
         by_head = projected.reshape(batch, length, -1, width // heads).swapaxes(1, 2)
         queries, keys, values = jnp.split(by_head, [heads, heads + shared], axis=1)

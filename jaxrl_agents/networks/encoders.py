@@ -10,6 +10,7 @@ from jax import Array
 
 from jaxrl_agents.networks.attention import Attention, Block, attend, embedding
 from jaxrl_agents.networks.layers import Conv, activate, dense
+from jaxrl_agents.networks.layout import EntitySet
 from jaxrl_agents.networks.settings import Network
 from jaxrl_envs.core.errors import InputError
 
@@ -65,12 +66,12 @@ class SetEncoder(nn.Module):
         if not (sets := list(filter(_is_set, parts))):
             raise InputError("The set encoder needs `Entities` in the observation space.")
         network.check_heads("set_size")
-        batch = len(sets[0]["mask"])
+        batch = len(sets[0].mask)
         rest = [part.reshape(batch, -1) for part in parts if not _is_set(part)]
         own = jnp.concatenate([jnp.ones((batch, 1), jnp.float32), *rest], -1)[:, None]
-        tokens = [own, *(part["features"].reshape(*part["mask"].shape, -1) for part in sets)]
+        tokens = [own, *(part.features.reshape(*part.mask.shape, -1) for part in sets)]
         x = jnp.concatenate([embedding(network.set_size)(kind) for kind in tokens], 1)
-        mask = jnp.concatenate([jnp.ones((batch, 1), bool), *(s["mask"] > 0 for s in sets)], 1)
+        mask = jnp.concatenate([jnp.ones((batch, 1), bool), *(s.mask > 0 for s in sets)], 1)
 
         def look(queries: Array, keys: Array, values: Array) -> tuple[Array, None]:
             return attend(queries, keys, values, mask[:, None]), None
@@ -93,7 +94,7 @@ def encoder_class(network: Network, obs: Any) -> Any:
 
 
 def _is_set(part: Any) -> bool:
-    return isinstance(part, dict) and part.keys() == {"features", "mask"}
+    return isinstance(part, EntitySet)
 
 
 def _is_grid(x: Array, smallest: int) -> bool:

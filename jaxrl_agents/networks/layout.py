@@ -23,7 +23,7 @@ class Inputs(struct.PyTreeNode):
         action_mask: [..., seats, actions], or None.
         first: [...]; clear the memory.
         active: [..., agents]. In a game there is one seat and this says whose it is.
-        reward: [..., agents], of the last step, or None unless the network reads it.
+        reward: [..., agents], since each one's last action, or None unless the network reads it.
         last_action: [..., agents, features], or None unless the network reads it.
     """
 
@@ -56,6 +56,13 @@ class Inputs(struct.PyTreeNode):
     @property
     def seats(self) -> int:
         return jax.tree.leaves(self.obs)[0].shape[jnp.ndim(self.first)]
+
+
+class EntitySet(struct.PyTreeNode):
+    """`Entities` as an encoder gets them: `features`, [..., n, size], are 0 where `mask` is 0."""
+
+    features: Array
+    mask: Array
 
 
 def per_agent(x: Array, kind: Kind) -> Array:

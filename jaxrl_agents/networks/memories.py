@@ -22,3 +22,7 @@ MEMORIES = {"gru": GRU, "lstm": LSTM, "min_gru": MinGRU, "transformer": Transfor
 def memory_class(network: Network) -> Any:
     """The module that `network.memory` means, or None."""
     return network.memory if isinstance(network.memory, type) else MEMORIES.get(network.memory)
+
+
+def has_memory(network: Network, *kinds: type) -> bool:
+    return issubclass(memory_class(network) or object, kinds)

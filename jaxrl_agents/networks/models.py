@@ -62,11 +62,11 @@ class Trunk(nn.Module):
 
 
 def _last_step(inputs: Inputs) -> Array | None:
-    """[..., agents, features], and 0 at an episode's start."""
+    """[..., agents, features]."""
     parts = [] if inputs.last_action is None else [inputs.last_action]
     if inputs.reward is not None:
         parts.append((jnp.sign(inputs.reward) * jnp.log1p(abs(inputs.reward)))[..., None])
-    return jnp.concatenate(parts, -1) * ~inputs.first[..., None, None] if parts else None
+    return jnp.concatenate(parts, -1) if parts else None
 
 
 class Model(nn.Module):
@@ -95,27 +95,35 @@ class Model(nn.Module):
             memory["last_action"] = jnp.zeros(
                 (*agents, np.prod(self.actions, dtype=int)), jnp.float32
             )
+        if self.network.last_reward:
+            memory["reward"] = jnp.zeros(agents, jnp.float32)
         return memory
 
     @nn.nowrap
     def inputs(self, timestep: TimeStep, kind: Kind, memory: Memory, final: bool = False) -> Inputs:
         """What it reads next. With `final`, what it would read if the episode went on."""
-        return (Inputs.final if final else Inputs.of)(timestep, kind).replace(
-            reward=per_agent(timestep.reward, kind) if self.network.last_reward else None,
-            last_action=memory.get("last_action"),
-        )
+        inputs = (Inputs.final if final else Inputs.of)(timestep, kind)
+        same_episode = ~inputs.first[..., None]
+        if self.network.last_action:
+            inputs = inputs.replace(last_action=memory["last_action"] * same_episode[..., None])
+        if self.network.last_reward:
+            earned = memory["reward"] + per_agent(timestep.reward, kind)
+            inputs = inputs.replace(reward=earned * same_episode)
+        return inputs
 
     @nn.nowrap
     def remember(self, memory: Memory, inputs: Inputs, action: Array) -> Memory:
-        """The memory once the seats have taken `action`."""
-        if inputs.last_action is None:
-            return memory
-        if isinstance(self.actions, int):
-            taken = jax.nn.one_hot(action, self.actions, dtype=jnp.float32)
-        else:
-            taken = jnp.clip(action, -1, 1).reshape(*inputs.first.shape, inputs.seats, -1)
-        before = inputs.last_action * ~inputs.first[..., None, None]
-        return {**memory, "last_action": jnp.where(inputs.active[..., None], taken, before)}
+        """The memory once the seats have taken `action`. Those who wait keep what they had."""
+        memory = dict(memory)
+        if inputs.last_action is not None:
+            if isinstance(self.actions, int):
+                taken = jax.nn.one_hot(action, self.actions, dtype=jnp.float32)
+            else:
+                taken = jnp.clip(action, -1, 1).reshape(*inputs.first.shape, inputs.seats, -1)
+            memory["last_action"] = jnp.where(inputs.active[..., None], taken, inputs.last_action)
+        if inputs.reward is not None:
+            memory["reward"] = jnp.where(inputs.active, 0.0, inputs.reward)
+        return memory
 
     @nn.compact
     def __call__(

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
+from jaxrl_agents.networks.layout import EntitySet
 from jaxrl_envs.core.env import Observation
 from jaxrl_envs.core.trees import select
 from jaxrl_envs.spaces import Box, Dict, Discrete, Entities, Space
@@ -85,7 +86,7 @@ class Normalizer(struct.PyTreeNode):
             if isinstance(part, Entities):
                 rows = features(part.entity, moments, x["features"])
                 rows = select(x["mask"], rows, jnp.zeros_like(rows))
-                return {"features": rows, "mask": jnp.float32(x["mask"])}
+                return EntitySet(rows, jnp.float32(x["mask"]))
             if isinstance(part, Discrete):
                 return jax.nn.one_hot(x, part.n, dtype=jnp.float32)
             if moments is None:

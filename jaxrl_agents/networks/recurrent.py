@@ -110,7 +110,7 @@ class MinGRU(nn.Module):
     @nn.nowrap
     def initial(self, shape: tuple[int, ...]) -> tuple[Array, ...]:
         size = (*shape, self.network.memory_size)
-        return tuple(jnp.zeros(size, jnp.float32) for _ in range(self.network.layers))
+        return tuple(jnp.zeros(size, jnp.float32) for _ in range(self.network.memory_layers))
 
     def step(self, memory: Any, x: Array, first: Array, active: Array) -> tuple[Any, Array]:
         memory, y = self.sequence(memory, x[None], first[None], active[None])

@@ -27,37 +27,40 @@ class Network:
         "none", "What follows the encoder."
     )
     memory_size: int = setting(64, "The memory's width.", at_least=1)
-    layers: int = setting(2, "The memory's blocks.", at_least=1, at_most=100)
+    memory_layers: int = setting(
+        2,
+        "Blocks of `transformer` and `min_gru`. The others have one layer.",
+        at_least=1,
+        at_most=100,
+    )
     window: int = setting(
         64, "Steps that each block attends to, the present one included.", at_least=1, at_most=2**16
     )
-    heads: int = setting(4, "Attention heads.", at_least=1)
+    attention_heads: int = setting(4, "Attention heads.", at_least=1)
     kv_heads: int = setting(0, "Key and value heads that they share; 0 for one each.", at_least=0)
     expansion: int = setting(4, "The width of a block's MLP, in block widths.", at_least=1)
     gated: bool = setting(False, "GTrXL's gates in place of a block's residual sums.")
     bfloat16: bool = setting(False, "Blocks multiply and cache in bfloat16.")
     last_action: bool = setting(False, "Also read the agent's last action.")
-    last_reward: bool = setting(False, "Also read the last step's reward r, as ±log(1 + abs(r)).")
+    last_reward: bool = setting(False, "Also read the reward r since then, as ±log(1 + abs(r)).")
     head: Literal["auto"] | type = setting(
         "auto", "`auto` is categorical for discrete actions and Gaussian for boxes."
     )
     shared: bool = setting(False, "Actor and critic share the encoder and the memory.")
 
     @property
-    def key_heads(self) -> int:
-        return self.kv_heads or self.heads
+    def kv_count(self) -> int:
+        return self.kv_heads or self.attention_heads
 
     def check_heads(self, width: Literal["memory_size", "set_size"]) -> None:
         """Raises `InputError` unless attention can have that width."""
-        size = getattr(self, width)
-        if size % self.heads:
-            raise InputError(f"network.heads = {self.heads} must divide network.{width} = {size}.")
-        if self.heads % self.key_heads:
+        size, heads = getattr(self, width), f"network.attention_heads = {self.attention_heads}"
+        if size % self.attention_heads:
+            raise InputError(f"{heads} must divide network.{width} = {size}.")
+        if self.attention_heads % self.kv_count:
+            raise InputError(f"network.kv_heads = {self.kv_heads} must divide {heads}.")
+        if width == "memory_size" and size // self.attention_heads % 2:
             raise InputError(
-                f"network.kv_heads = {self.kv_heads} must divide network.heads = {self.heads}."
-            )
-        if width == "memory_size" and size // self.heads % 2:
-            raise InputError(
-                f"Rotary positions need an even network.memory_size / network.heads, "
-                f"not {size} / {self.heads}."
+                f"Rotary positions need an even width for each head, "
+                f"but {heads} share network.memory_size = {size}."
             )

@@ -43,11 +43,16 @@ class Transformer(nn.Module):
     @nn.nowrap
     def initial(self, shape: tuple[int, ...]) -> Cache:
         network = self.network
-        slots = (*shape, network.key_heads, network.window, network.memory_size // network.heads)
+        slots = (
+            *shape,
+            network.kv_count,
+            network.window,
+            network.memory_size // network.attention_heads,
+        )
         empty = functools.partial(
             jnp.zeros, slots, jnp.bfloat16 if network.bfloat16 else jnp.float32
         )
-        rings = tuple((empty(), empty()) for _ in range(network.layers))
+        rings = tuple((empty(), empty()) for _ in range(network.memory_layers))
         return Cache(rings, jnp.zeros(shape, jnp.int32))
 
     def step(self, memory: Cache, x: Array, first: Array, active: Array) -> tuple[Cache, Array]:

@@ -107,6 +107,7 @@ def _scales(comparison: Comparison) -> Iterator[str]:
 def _inputs(comparison: Comparison) -> Iterator[str]:
     for source in comparison.runs.sources:
         yield from source.warnings
+    yield from comparison.runs.warnings
     rules = _rules(comparison)
     if BEST_CHECKPOINT in rules and len(rules) > 1:
         yield "Best checkpoints stand against other final scores. --last 1 takes each run's last."

@@ -1,6 +1,6 @@
 """Several sources as one checked set of runs, each with its final score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,7 @@ class Merged:
     task_facts: Mapping[str, TaskFacts]
     cell_facts: Mapping[tuple[str, str], CellFacts]
     notes: list[str]
+    warnings: list[str]
     at_step: float | None
 
 
@@ -55,12 +56,15 @@ def merge(
     names = labels.pick("task", tasks, list(scores["task"].unique()))
     scores = scores[scores["task"].isin(names)]
     task_facts, cell_facts = _merge_facts(sources, set(kept), set(names))
+    warnings = list(_unrecorded(sources, cell_facts))
     _check_complete(scores, kept, names)
     if at_step is not None:
         scores = _until(scores, at_step)
     _check_rows(scores, sources)
     final = _final(scores, at_step, last)
-    return Merged(sources, kept, names, scores, final, task_facts, cell_facts, notes, at_step)
+    return Merged(
+        sources, kept, names, scores, final, task_facts, cell_facts, notes, warnings, at_step
+    )
 
 
 def describe_match(source: str, names: Mapping[str, str]) -> str:
@@ -86,10 +90,7 @@ def _merge_facts(
     seen: dict[tuple[str, str], tuple[Any, str]] = {}
 
     def agree(what: str, definition: Mapping[str, Any], source: Source, fix: str) -> None:
-        for key, value in definition.items():
-            if isinstance(value, Mapping):  # An older folder may lack a newer one's settings.
-                agree(what, {f"{key}.{name}": item for name, item in value.items()}, source, fix)
-                continue
+        for key, value in _flat(definition).items():
             first, origin = seen.setdefault((what, key), (value, source.name))
             if first != value:
                 raise InputError(
@@ -114,6 +115,29 @@ def _merge_facts(
                 agree(f"{algorithm} on {task}", facts.settings, source, fix)
                 cell_facts[algorithm, task] = facts
     return task_facts, cell_facts
+
+
+def _unrecorded(sources: Sequence[Source], cells: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """A folder from an older version lacks the settings that were added since."""
+    for algorithm, task in cells:
+        facts = [s.cells[algorithm, task] for s in sources if (algorithm, task) in s.cells]
+        settings = [_flat(cell.settings) for cell in facts]
+        only = {
+            f"{k}={x}" for s in settings for k, x in s.items() if not all(k in o for o in settings)
+        }
+        if only:
+            yield (
+                f"Runs of {algorithm} on {task} are pooled, though only some record "
+                f"{some(sorted(only), 20)}. They are alike only if those are the defaults."
+            )
+
+
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        nested = isinstance(value, Mapping)
+        flat |= _flat(value, f"{prefix}{name}.") if nested else {prefix + name: value}
+    return flat
 
 
 def _check_complete(scores: pd.DataFrame, algorithms: list[str], tasks: list[str]) -> None:

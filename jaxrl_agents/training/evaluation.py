@@ -43,11 +43,9 @@ class Seated(Policy):
     ) -> tuple[Decision, Memory]:
         ours, our_memory = self.policy.act(derive(key, 0), memory[0], timestep, state)
         theirs, their_memory = self.opponent.act(derive(key, 1), memory[1], timestep, state)
-        return select(
-            timestep.active[self.seat],
-            (Decision(ours.action), (our_memory, memory[1])),
-            (Decision(theirs.action), (memory[0], their_memory)),
-        )
+        # Both follow every move, as in `rollout`: a reward may come on the other's turn.
+        action = select(timestep.active[self.seat], ours.action, theirs.action)
+        return Decision(action), (our_memory, their_memory)
 
 
 def play_episode(
@@ -95,23 +93,15 @@ _play_episodes = jax.jit(play_episodes)
 
 
 def evaluate(
-    policy: Policy,
-    env: Env,
-    *,
-    episodes: int = 128,
-    seed: int = 0,
-    opponent: Policy | None = None,
-    unseen: bool = True,
+    policy: Policy, env: Env, *, episodes: int = 128, seed: int = 0, opponent: Policy | None = None
 ) -> dict[str, np.ndarray]:
     """The `return`, `length` and each `info` metric of every episode, as arrays [episodes].
 
     The same `seed` gives every policy the same episodes. With several agents, values are means
     over the first team. In a game the policy takes each seat in turn against `opponent`, which
-    plays at random by default. Where the environment holds tasks out, it plays those, unless
-    `unseen` is false.
+    plays at random by default. Where the environment holds tasks out, it plays those.
     """
-    env = env.unseen() if unseen else env
-    episodes = convert("episodes", episodes, int)
+    env, episodes = env.split("test"), convert("episodes", episodes, int)
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
     policy.check(env)

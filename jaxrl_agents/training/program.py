@@ -25,17 +25,12 @@ STATE_SPECS = AgentState(shared=_BY_RUN, per_env=_BY_RUN_AND_ENV)
 
 
 class Setup(struct.PyTreeNode):
-    """What defines a run. In a program, every leaf leads with the run axis.
-
-    Attributes:
-        unseen: whether it is scored on the tasks that the environment holds out.
-    """
+    """What defines a run. In a program, every leaf leads with the run axis."""
 
     agent: Agent
     env: Env
     seed: ArrayLike
     init: Policy | None = None
-    unseen: bool = struct.field(pytree_node=False, default=True)
 
     def start(self, run: Run) -> AgentState:
         state = self.agent.init(seed_key(self.seed, TRAINING), self.env, run)
@@ -88,7 +83,7 @@ def build(layout: Layout, episodes: int) -> Program:
     def score(setup: Setup, state: AgentState) -> tuple[Policy, Metrics]:
         policy, share = setup.agent.policy(state, setup.env), -(-episodes // layout.envs)
         numbers = run.shard * share + jnp.arange(share)
-        env = setup.env.unseen() if setup.unseen else setup.env
+        env = setup.env.split("test")
         return policy, play_episodes(policy, env, seed_key(setup.seed, SCORING), numbers)
 
     def on_mesh(function: Callable[..., Any], stacked: int, ins: Any, outs: Any) -> Any:

@@ -10,6 +10,7 @@ from chex import assert_tree_all_finite, assert_trees_all_close
 import jaxrl_agents as rl
 import jaxrl_envs as envs
 from jaxrl_agents.algorithms import minibatches
+from jaxrl_agents.algorithms.collector import collect
 from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_agents.experiments.policy_file import read_policy, save_policy
 from jaxrl_agents.networks.layout import Inputs
@@ -27,7 +28,13 @@ every_algorithm = pytest.mark.parametrize(
 
 
 def remembering(memory):
-    return {"memory": memory, "memory_size": 16, "layers": 1, "heads": 2, "window": 3}
+    return {
+        "memory": memory,
+        "memory_size": 16,
+        "memory_layers": 1,
+        "attention_heads": 2,
+        "window": 3,
+    }
 
 
 def run_updates(agent, env, updates, change=lambda state: state):
@@ -125,6 +132,24 @@ def test_the_last_action_and_reward_are_enough_to_find_a_hidden_arm():
     assert (
         0.3 < played["trial_1"].mean() < 0.7 and played["trial_2"].all() and played["trial_3"].all()
     )
+
+
+def test_each_player_reads_all_that_it_earned_since_its_last_move():
+    env = envs.wrappers.Trials(envs.make("tic_tac_toe"), 3)
+    agent = rl.PPO.preset(env, **TINY, network={"last_reward": True})
+
+    def play():
+        state = agent.init(KEY, env, rl.Run())
+        options = {"first_slot": 0, "steps": 40, "discount": 1.0}
+        return collect(KEY, state.shared.policy, lambda d, _: d, env, state.per_env, **options)[1]
+
+    segment = jax.device_get(jax.jit(play, compiler_options=unoptimized())())
+    earned, inputs = np.zeros((8, 2)), segment.inputs
+    for time, reward in enumerate(segment.rewards.reward):
+        earned *= ~inputs.first[time, :, None]
+        assert (inputs.reward[time] == earned).all()
+        earned = earned * ~inputs.active[time] + reward
+    assert (inputs.reward * inputs.active).any((0, 1)).all()
 
 
 def test_a_policy_over_entities_is_saved_and_plays_more_of_them(tmp_path):

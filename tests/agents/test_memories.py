@@ -19,7 +19,7 @@ from jaxrl_agents.networks.recurrent import GRU, LSTM
 from jaxrl_agents.training.compilation import unoptimized
 
 KEY = jax.random.key(0)
-SMALL = Network(hidden=(8,), memory_size=8, heads=2, window=5, expansion=2, shared=True)
+SMALL = Network(hidden=(8,), memory_size=8, attention_heads=2, window=5, expansion=2, shared=True)
 VARIANTS = {name: {"memory": name} for name in MEMORIES} | {
     "gated, grouped": {"memory": "transformer", "gated": True, "kv_heads": 1},
     "bfloat16": {"memory": "transformer", "bfloat16": True},
@@ -69,7 +69,9 @@ def test_lstm_matches_flax():
 
 
 def test_the_transformer_is_jaxs_own_causal_attention_in_a_window():
-    network = dataclasses.replace(SMALL, memory_size=16, heads=4, kv_heads=2, layers=1)
+    network = dataclasses.replace(
+        SMALL, memory_size=16, attention_heads=4, kv_heads=2, memory_layers=1
+    )
     module, x = transformer.Transformer(network), normal(12, 3, 6)
     inputs = module.initial((3,)), x, np.zeros((12, 3), bool), np.ones((12, 3), bool)
     (_, ours), params = quickly(lambda: module.init_with_output(KEY, *inputs, method="sequence"))
@@ -96,7 +98,7 @@ def test_the_transformer_is_jaxs_own_causal_attention_in_a_window():
 
 
 def test_rotary_positions_stay_relative_late_in_an_episode():
-    a, b = normal(2, 16)
+    a = b = normal(16)
     early, late = (
         rotate(a, np.int32(t + 7), 64) @ rotate(b, np.int32(t), 64) for t in (0, 2 * 10**9)
     )
@@ -197,9 +199,12 @@ def test_long_segments_have_the_gradient_of_one_stretch(monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"network.memory_size": 30}, "network.heads = 4 must divide network.memory_size = 30"),
+        (
+            {"network.memory_size": 30},
+            "network.attention_heads = 4 must divide network.memory_size = 30",
+        ),
         ({"network.memory_size": 12}, "Rotary positions need an even"),
-        ({"network.kv_heads": 3}, "network.kv_heads = 3 must divide network.heads = 4"),
+        ({"network.kv_heads": 3}, "network.kv_heads = 3 must divide network.attention_heads = 4"),
         ({"network.window": 0}, "'window' must be at least 1"),
         ({"rollout_steps": 0}, "'rollout_steps' must be at least 1"),
         ({"network.encoder": "set"}, "needs `Entities`"),

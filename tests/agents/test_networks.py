@@ -8,7 +8,7 @@ from jaxrl_agents import Network
 from jaxrl_agents.networks.encoders import SetEncoder
 from jaxrl_agents.networks.heads import Categorical
 from jaxrl_agents.networks.layers import conv, conv_by_matmul
-from jaxrl_agents.networks.layout import env_action
+from jaxrl_agents.networks.layout import EntitySet, env_action
 from jaxrl_agents.networks.normalizer import Moments, Normalizer
 from jaxrl_envs.spaces import Box, Entities
 
@@ -46,10 +46,13 @@ def test_convolution_by_slices_matches_xlas():
 
 def test_a_set_encoder_ignores_order_and_masked_entities_and_takes_any_number():
     def obs(features, mask):
-        others = {"features": normal(2, 2, 5), "mask": np.ones((2, 2), bool)}
-        return {"own": normal(2, 3), "a": {"features": features, "mask": mask}, "b": others}
+        others = EntitySet(normal(2, 2, 5), np.ones((2, 2), bool))
+        return {"own": normal(2, 3), "a": EntitySet(features, mask), "b": others}
 
-    encoder, features = SetEncoder(Network(set_size=8, heads=2, set_layers=2)), normal(2, 4, 6)
+    encoder, features = (
+        SetEncoder(Network(set_size=8, attention_heads=2, set_layers=2)),
+        normal(2, 4, 6),
+    )
     mask = np.array([[True, False, True, True], [False] * 4])
     params = jax.jit(encoder.init)(KEY, obs(features, mask))
     encode = jax.jit(lambda *parts: encoder.apply(params, obs(*parts)))
@@ -69,7 +72,7 @@ def test_entities_share_moments_that_skip_the_masked():
         normalizer = normalizer.update(
             dict(zip(("features", "mask"), batch, strict=True)), lambda x: x
         )
-    scaled = np.asarray(normalizer({"features": features, "mask": mask})["features"])
+    scaled = np.asarray(normalizer({"features": features, "mask": mask}).features)
     assert_trees_all_close(
         (scaled[mask].mean(0), scaled[mask].std(0) - 1), (np.zeros(2),) * 2, atol=1e-4
     )

@@ -104,6 +104,26 @@ def test_warnings_come_only_when_they_apply():
         rl.compare(short, at_step=5)
 
 
+def test_folders_pool_only_the_same_settings(tmp_path):
+    shutil.copytree(QUICKSTART, tmp_path, dirs_exist_ok=True)
+    pd.read_csv(tmp_path / "scores.csv").eval("seed = seed + 5").to_csv(
+        tmp_path / "scores.csv", index=False
+    )
+
+    def with_network(setting):
+        text = (QUICKSTART / "experiment.yaml").read_text().replace("head: auto", setting)
+        (tmp_path / "experiment.yaml").write_text(text)
+        return rl.compare(QUICKSTART, tmp_path, tasks="cartpole")
+
+    assert with_network("head: auto").warnings == []
+    assert (
+        "only some record network.head=auto; network.novel=1"
+        in with_network("novel: 1").warnings[0]
+    )
+    with pytest.raises(InputError, match=r"has another network\.head"):
+        with_network("head: mine")
+
+
 def test_curves_share_a_grid_without_looking_ahead():
     sparse, dense = (np.array([2, 10]), np.array([1, 9])), (np.arange(9), np.arange(9) * 10)
     assert curves.common_grid([sparse, dense]).tolist() == [2, 3, 4, 5, 6, 7, 8, 10]

@@ -61,8 +61,7 @@ def test_each_task_gets_its_own_choice():
     )
     document["algorithms"]["pqn"] = TINY
     planned = parse_experiment(document)
-    cells = tuning.trials(planned).cells
-    assert [e.groups[0].job.setups[0].unseen for e in (tuning.trials(planned), planned)] == [0, 1]
+    cells = tuning.candidates(planned).cells
     rows = [
         {"algorithm": cell.algorithm, "task": cell.task.name, "seed": 9, "step": step, "score": x}
         for cell, curve in zip(cells, itertools.chain(*curves.values()), strict=True)
@@ -72,6 +71,14 @@ def test_each_task_gets_its_own_choice():
     assert [cell.algorithm for cell in chosen] == ["ppo", "pqn"] * 3
     assert [cell.agent.entropy_weight for cell in chosen[::2]] == pytest.approx([0.1, 1, 0])
     assert [cell.tuning["edges"] for cell in chosen[::2]] == [[], ["entropy_weight"], []]
+
+
+def test_tuning_never_plays_held_out_tasks():
+    planned = parse_experiment(experiment(envs=["dark_room:trials=2"]))
+    played = [
+        e.tasks[0].env.split("test").unwrapped.tasks for e in (tuning.candidates(planned), planned)
+    ]
+    assert played == ["train", "test"]
 
 
 @pytest.mark.parametrize(

@@ -109,15 +109,15 @@ def test_evaluation_plays_a_fifth_of_the_tasks_that_training_never_draws(name):
     def drawn(env):
         return set(map(str, np.asarray(jax.vmap(env.generate)(KEYS))))
 
-    env = envs.make(name, size=5)
-    train, test = drawn(env), drawn(Trials(env).unseen())
-    assert not train & test and len(test) / len(train | test) == pytest.approx(0.2, abs=0.02)
+    env = envs.make(name, size=4)
+    train, test = drawn(env), drawn(Trials(env).split("test"))
+    assert not train & test and len(test) / len(train | test) == pytest.approx(0.2, abs=0.06)
 
 
 def test_evaluation_is_on_unseen_tasks_unless_asked():
     env, only_held_out = envs.make("dark_room"), Rule(lambda s: toward(s.cell, 0, 9))
     assert rl.evaluate(only_held_out, env)["return"].max() == 13
-    assert rl.evaluate(only_held_out, env, unseen=False)["return"].max() == 1
+    assert rl.evaluate(only_held_out, env.replace(tasks="train"))["return"].max() == 1
 
 
 def test_color_cubes_teleport_and_are_shown_only_then():

@@ -86,7 +86,7 @@ def test_every_task_can_be_solved(depth):
     """Without traps nothing is ever lost, so random play gets there in the end."""
     env = envs.make("rule_grid", size=5, depth=depth, traps=0, max_steps=100_000)
 
-    played = evaluate(envs.controller("random", env), env, episodes=64, unseen=False)
+    played = evaluate(envs.controller("random", env), env, episodes=64)
     assert played["success"].all() and np.median(played["length"]) > 10 * (depth + 1)
 
 
@@ -95,6 +95,6 @@ def test_goals_are_held_out_and_objects_differ():
         return np.asarray(jax.jit(jax.vmap(env.generate))(KEYS).looks)
 
     env = envs.make("rule_grid")
-    train, test = looks(env), looks(env.unseen())
-    assert len(set(test[:, 0])) == 12 and not set(train[:, 0]) & set(test[:, 0])
+    train, test = looks(env), looks(env.split("test"))
+    assert len(set(test[:, :2].flat)) == 12 and not set(train[:, :2].flat) & set(test[:, :2].flat)
     assert all(len(set(row)) == len(row) for row in train)

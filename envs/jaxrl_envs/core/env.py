@@ -94,8 +94,8 @@ class Env(struct.PyTreeNode):
         """The first state of an episode on `instance`."""
         raise InputError(f"{type(self).__name__} has no instances.")
 
-    def unseen(self) -> Self:
-        """This environment on tasks that training does not draw. Evaluation plays it."""
+    def split(self, part: Literal["train", "test"]) -> Self:
+        """This environment on one part of its tasks, if it holds some out. Scores are on `test`."""
         return self
 
     def render(self, state: State) -> np.ndarray:

@@ -24,7 +24,7 @@ class RoomState(struct.PyTreeNode):
 
 
 class _Room(HiddenTask):
-    size: int = setting(9, "Cells along each side.", at_least=3, at_most=1000)
+    size: int = setting(9, "Cells along each side.", at_least=4, at_most=1000)
 
     action_space = Discrete(5)
 

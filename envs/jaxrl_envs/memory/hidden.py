@@ -14,12 +14,13 @@ from jaxrl_envs.core.settings import setting
 class HiddenTask(Env):
     """An instance is a task that the agent is not told. `Trials` gives it several tries at one."""
 
-    tasks: Literal["train", "test", "all"] = setting(
-        "train", "Which tasks to draw. Evaluation swaps `train` for the held-out `test`."
+    tasks: Literal["split", "train", "test", "all"] = setting(
+        "split",
+        "Which to draw. `split` is `train` in training, and the held-out `test` for scores.",
     )
 
-    def unseen(self) -> Self:
-        return self.replace(tasks="test") if self.tasks == "train" else self
+    def split(self, part: Literal["train", "test"]) -> Self:
+        return self.replace(tasks=part) if self.tasks == "split" else self
 
     def reset(self, key: Array) -> State:
         return self.reset_to(derive(key, 0), self.generate(derive(key, 1)))
@@ -27,4 +28,4 @@ class HiddenTask(Env):
     def _drawable(self, numbers: ArrayLike) -> Any:
         """Which of the tasks with these numbers may be drawn. Every fifth is held out."""
         held_out = jnp.asarray(numbers) % 5 == 0
-        return {"train": ~held_out, "test": held_out, "all": jnp.ones_like(held_out)}[self.tasks]
+        return (held_out == (self.tasks == "test")) | (self.tasks == "all")

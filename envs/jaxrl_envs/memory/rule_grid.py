@@ -114,8 +114,13 @@ class RuleGrid(HiddenTask):
         products = jnp.int32(np.concatenate([deepest_first - 1, baits + self.traps]))
 
         every = jnp.arange(SHAPES * COLORS)
-        sought = choose(derive(key, 2), self._drawable(every // COLORS + every % COLORS))
-        order = jnp.where(every == sought, 2.0, uniform(derive(key, 3), every.shape))
+        draws = uniform(derive(key, 2), every.shape)
+        drawable = self._drawable(every // COLORS + every % COLORS)
+        # The goal's two objects come first. The others must not depend on their draws.
+        sought = jax.lax.top_k(jnp.where(drawable, draws, -1), 2)[1]
+        order = uniform(derive(key, 3), every.shape) + (every == sought[:, None]).T @ jnp.array(
+            [4, 2]
+        )
         goal = Condition(kinds[0], jnp.int32(0), jnp.int32(1))
         return RuleTask(jax.lax.top_k(order, len(present))[1], present, goal, rules, products)
 

@@ -1,6 +1,6 @@
 """The wrapper that changes nothing."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from jax import Array
@@ -27,8 +27,8 @@ class Wrapper(Env):
             return self.replace(env=self.env.with_parameters(**values))
         return self.replace(env=self.env.replace(**values))
 
-    def unseen(self) -> Self:
-        return self.replace(env=self.env.unseen())
+    def split(self, part: Literal["train", "test"]) -> Self:
+        return self.replace(env=self.env.split(part))
 
     def reset(self, key: Array) -> State:
         return self.env.reset(key)
