@@ -112,30 +112,26 @@ def _curve(
 def _iqm(runs: Runs, scores: np.ndarray) -> _Statistic:
     """Drops the weight of ⌊n / 4⌋ of the n scores at each end, as `scipy.stats.trim_mean` does."""
     n, cut, order = len(scores), len(scores) // 4, np.argsort(scores, kind="stable")
-    weights = runs.weights[order]
+    weights, center = runs.weights[order], scores[order[n // 2]]
+    offsets = scores[order] - center
     # A resample's quartile lies within this weight of the sample's, but for a chance below 1e-13
-    # (Hoeffding). So only the scores that near need a running total, which is the slow part.
-    reach = 4 * np.linalg.norm(weights)
-    bands = [np.searchsorted(np.cumsum(weights), [w - reach, w + reach]) for w in (cut, n - cut)]
-    # What lies below both bands cancels, and must not bring its rounding along.
-    ordered = np.maximum(scores[order], scores[order[bands[0][0]]])
+    # (Hoeffding). So only the two bands of scores that near need a running total, which is slow.
+    reach = 4 * np.linalg.norm(weights) * np.array([-1, 1])
+    a, b, c, d = np.searchsorted(np.cumsum(weights), np.r_[cut + reach, n - cut + reach])
+    c = max(c, b + 1)
+    # Columns: the weight before each band, and the sum between them, which is always kept.
+    linear = np.zeros((n, 3))
+    linear[order[:a], 0], linear[order[:c], 1] = weights[:a], weights[:c]
+    linear[order[b + 1 : c], 2] = (weights * offsets)[b + 1 : c]
 
-    def lowest(weight: int, start: int, end: int) -> _Statistic:
-        """The weighted sum of the lowest scores that have this `weight` together."""
-        band, below = slice(start, end + 1), np.zeros((n, 2))
-        below[order[:start], 0] = weights[:start]
-        below[order[:start], 1] = weights[:start] * (ordered[:start] - ordered[start])
-        rises, top = np.diff(ordered[band], append=ordered[band][-1]), weight * ordered[band][-1]
+    def iqm(counts: np.ndarray) -> np.ndarray:
+        *before, total = (counts @ linear).T
+        for start, band in zip(before, (slice(a, b + 1), slice(c, d + 1)), strict=True):
+            drawn = np.column_stack([start, counts.take(order[band], axis=1) * weights[band]])
+            total = total + np.diff(drawn.cumsum(axis=1).clip(cut, n - cut)) @ offsets[band]
+        return center + total / (n - 2 * cut)
 
-        def total(counts: np.ndarray) -> np.ndarray:
-            sums, reached = counts @ below, counts.take(order[band], axis=1) * weights[band]
-            reached[:, 0] += sums[:, 0]
-            return top + sums[:, 1] - np.minimum(reached.cumsum(axis=1), weight) @ rises
-
-        return total
-
-    dropped, up_to = lowest(cut, *bands[0]), lowest(n - cut, *bands[1])
-    return lambda counts: (up_to(counts) - dropped(counts)) / (n - 2 * cut)
+    return iqm
 
 
 def _median(runs: Runs, scores: np.ndarray) -> _Statistic:

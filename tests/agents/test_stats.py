@@ -54,6 +54,11 @@ def test_the_iqm_of_many_runs_is_the_trimmed_mean_of_every_resample():
     np.testing.assert_allclose(aggregates._iqm(runs, runs.scores)(counts), expected, rtol=1e-12)
 
 
+def test_dropped_scores_leave_no_rounding_in_the_iqm():
+    iqm = stats.aggregate({"a": [-1e15, -0.3], "b": [0] * 2, "c": [0] * 2, "d": [0.7, 1e15]})["iqm"]
+    assert iqm == stats.Estimate(0, 0, 0)
+
+
 def test_improvement_profiles_and_ranks_match_scipy():
     x, y = skewed(9, 3).round(1), skewed(12, 3, seed=1).round(1)
 
