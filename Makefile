@@ -7,7 +7,7 @@ quickstart: .venv/.installed
 	$(BIN)/jaxrl sweep configs/quickstart.yaml --out runs/quickstart
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 test-slow: .venv/.installed-dev
 	$(BIN)/pytest -m slow

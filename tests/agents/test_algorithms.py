@@ -117,7 +117,10 @@ def test_saturated_actions_stay_finite():
 @pytest.mark.parametrize("memory", MEMORIES)
 def test_a_memory_solves_what_needs_one(algorithm, memory):
     env = Recall()
-    agent = algorithm.preset(env, **TINY, network=remembering(memory), learning_rate=0.01)
+    explores = {"entropy_weight": 0.1} if algorithm is rl.PPO else {}
+    agent = algorithm.preset(
+        env, **TINY, **explores, network=remembering(memory), learning_rate=0.01
+    )
     state, _ = run_updates(agent, env, 200)
     assert rl.evaluate(agent.policy(state, env), env)["return"].mean() == 1
 
