@@ -117,7 +117,7 @@ def _iqm(runs: Runs, scores: np.ndarray) -> _Statistic:
     # A resample's quartile lies within this weight of the sample's, but for a chance below 1e-13
     # (Hoeffding). So only the two bands of scores that near need a running total, which is slow.
     reach = 4 * np.linalg.norm(weights) * np.array([-1, 1])
-    a, b, c, d = np.searchsorted(np.cumsum(weights), np.r_[cut + reach, n - cut + reach])
+    a, b, c, d = np.searchsorted(np.cumsum(weights), [*(cut + reach), *(n - cut + reach)]).tolist()
     c = max(c, b + 1)
     # Columns: the weight before each band, and the sum between them, which is always kept.
     linear = np.zeros((n, 3))
