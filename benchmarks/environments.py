@@ -27,8 +27,8 @@ class Side:
     step: Callable[[jax.Array, Any, jax.Array], Any]
 
 
-def ours(name, **settings):
-    vector = envs.vectorize(envs.make(name, **settings), SLOTS)
+def ours(env):
+    vector = envs.vectorize(env, SLOTS)
 
     def unpack(state, timestep):
         return state, (timestep.obs, timestep.reward), timestep.action_mask
@@ -161,6 +161,15 @@ class Nothing(envs.Env):
         return jnp.arange(9) != state
 
 
+def minatar(name, title):
+    return {
+        "gymnax": lambda: gymnax_side(f"{title}-MinAtar"),
+        "pgx": lambda: pgx_side(f"minatar-{name}"),
+    }
+
+
+# As the peer plays it.
+SETTINGS = {"hex": {"swap": True}}
 PEERS = {
     "__main__.Nothing": {},
     "cartpole": {"gymnax": lambda: gymnax_side("CartPole-v1")},
@@ -168,11 +177,20 @@ PEERS = {
     "mountain_car": {"gymnax": lambda: gymnax_side("MountainCar-v0")},
     "mountain_car_continuous": {"gymnax": lambda: gymnax_side("MountainCarContinuous-v0")},
     "pendulum": {"gymnax": lambda: gymnax_side("Pendulum-v1")},
-    "breakout": {
-        "gymnax": lambda: gymnax_side("Breakout-MinAtar"),
-        "pgx": lambda: pgx_side("minatar-breakout"),
-    },
+    "asterix": minatar("asterix", "Asterix"),
+    "breakout": minatar("breakout", "Breakout"),
+    "freeway": minatar("freeway", "Freeway"),
+    "seaquest": minatar("seaquest", "Seaquest"),
+    "space_invaders": minatar("space_invaders", "SpaceInvaders"),
+    "game_2048": {"pgx": lambda: pgx_side("2048")},
     "tic_tac_toe": {"pgx": lambda: pgx_side("tic_tac_toe")},
+    "connect_four": {"pgx": lambda: pgx_side("connect_four")},
+    "othello": {"pgx": lambda: pgx_side("othello")},
+    "hex": {"pgx": lambda: pgx_side("hex")},
+    "go": {"pgx": lambda: pgx_side("go_9x9")},
+    "chess": {"pgx": lambda: pgx_side("chess")},
+    "kuhn_poker": {"pgx": lambda: pgx_side("kuhn_poker")},
+    "leduc_poker": {"pgx": lambda: pgx_side("leduc_holdem")},
     "mpe_spread": {"JaxMARL": lambda: jaxmarl_side("MPE_simple_spread_v3")},
     "tsp": {"Jumanji": lambda: jumanji_side("TSP-v1")},
     "rule_grid": {"xminigrid": xminigrid_side},
@@ -198,7 +216,7 @@ def sample(env, step, mask):
     if mask is None:
         return (((noise(step, shape) >> 16) * space.n) >> 16).astype(jnp.int32)
     # The legal action with the largest hash; its number rides in the low bits.
-    ranked = noise(step, mask.shape) << 16 | jnp.arange(space.n, dtype=jnp.uint32)
+    ranked = noise(step, mask.shape) << 16 | jnp.arange(mask.shape[-1], dtype=jnp.uint32)
     return (jnp.where(mask, ranked, 0).max(axis=-1) & 0xFFFF).astype(jnp.int32)
 
 
@@ -220,8 +238,8 @@ def compile_loop(env, side):
 
 
 def compare(name):
-    env = envs.make(name)
-    sides = {"ours": ours(name)} | {peer: build() for peer, build in PEERS[name].items()}
+    env = envs.make(name, **SETTINGS.get(name, {}))
+    sides = {"ours": ours(env)} | {peer: build() for peer, build in PEERS[name].items()}
     loops = {label: compile_loop(env, side) for label, side in sides.items()}
     rates = dict.fromkeys(loops, 0.0)
     for _ in range(REPEATS):

@@ -1,10 +1,11 @@
 """Flat shapes in world coordinates, drawn without a screen."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 INK, GREY, BLUE, ORANGE = "#222222", "#b8b8b8", "#0072b2", "#e69f00"
 GREEN = "#009e73"
@@ -31,13 +32,19 @@ _OVERSAMPLE = 3
 
 
 class Canvas:
-    """A white picture of the rectangle `x` × `y`, with y pointing up."""
+    """A picture of the rectangle `x` × `y`, with y pointing up."""
 
-    def __init__(self, x: tuple[float, float], y: tuple[float, float], width: int = 320) -> None:
+    def __init__(
+        self,
+        x: tuple[float, float],
+        y: tuple[float, float],
+        width: int = 320,
+        background: str = "white",
+    ) -> None:
         self._corner = np.array([x[0], y[1]], float)
         self._scale = width * _OVERSAMPLE / float(x[1] - x[0])
         height = round(width * float(y[1] - y[0]) / float(x[1] - x[0]))
-        self._image = Image.new("RGB", (width * _OVERSAMPLE, height * _OVERSAMPLE), "white")
+        self._image = Image.new("RGB", (width * _OVERSAMPLE, height * _OVERSAMPLE), background)
         self._draw = ImageDraw.Draw(self._image)
 
     def line(self, points: Sequence[Any] | np.ndarray, width: float, color: str) -> None:
@@ -52,10 +59,21 @@ class Canvas:
         """One of six, from 0 for a disc."""
         if kind == 0:
             return self.disc(center, radius, color)
-        corners, first = _POLYGONS[kind - 1]
+        self.polygon(center, 1.2 * radius, *_POLYGONS[kind - 1], color)
+
+    def polygon(self, center: Any, radius: float, corners: int, first: float, color: str) -> None:
+        """A regular one, with a corner at `first` degrees."""
         angles = np.radians(first + 360 * np.arange(corners) / corners)
-        outline = 1.2 * radius * np.column_stack([np.cos(angles), np.sin(angles)])
+        outline = radius * np.column_stack([np.cos(angles), np.sin(angles)])
         self._draw.polygon(self._pixels(np.asarray(center, float) + outline), color)
+
+    def rectangle(self, center: Any, size: tuple[float, float], color: str) -> None:
+        half = np.array([size[0], -size[1]]) / 2
+        self._draw.rectangle(self._pixels([center - half, center + half]), color)
+
+    def text(self, center: Any, text: str, size: float, color: str) -> None:
+        font = _font(round(size * self._scale))
+        self._draw.text(self._pixels([center])[0], text, color, font, anchor="mm")
 
     def pixels(self) -> np.ndarray:
         return np.asarray(self._image.reduce(_OVERSAMPLE))
@@ -68,8 +86,8 @@ class Canvas:
 class Board(Canvas):
     """A square grid, with row 0 at the top."""
 
-    def __init__(self, size: int) -> None:
-        super().__init__((-0.6, size - 0.4), (0.4 - size, 0.6))
+    def __init__(self, size: int, background: str = "white") -> None:
+        super().__init__((-0.6, size - 0.4), (0.4 - size, 0.6), background=background)
         for edge in np.arange(size + 1) - 0.5:
             self.line([(edge, 0.5), (edge, 0.5 - size)], 0.03, GREY)
             self.line([(-0.5, -edge), (size - 0.5, -edge)], 0.03, GREY)
@@ -77,3 +95,10 @@ class Board(Canvas):
     def piece(self, cell: Any, kind: int, color: str, radius: float = 0.36) -> None:
         """`cell` is its row and column."""
         self.shape((cell[1], -cell[0]), radius, kind, color)
+
+
+@functools.cache
+def _font(pixels: int) -> ImageFont.FreeTypeFont:
+    import matplotlib  # Its font has the chess pieces, which Pillow's own lacks.
+
+    return ImageFont.truetype(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf", pixels)

@@ -147,8 +147,16 @@ class MultiAgentEnv(Env):
 class Game(Env):
     """Players take turns. The observation, mask and action are the mover's; all get a reward."""
 
+    perfect_information: ClassVar[bool] = False
+    """Whether the state hides nothing and moves draw nothing, so that a search may read it."""
+
     if not TYPE_CHECKING:
         num_agents = 2
+
+    @property
+    def max_return(self) -> float:
+        """The most that a player can win or lose in an episode."""
+        return 1.0
 
     @property
     def kind(self) -> Kind:
@@ -164,3 +172,11 @@ class Game(Env):
 
     def active(self, state: State) -> Array:
         return jnp.arange(self.num_agents) == self.current_player(state)
+
+    def action_name(self, state: State, action: int) -> str:
+        """What a person types for a legal action. It runs on the host."""
+        return str(action)
+
+    def text(self, state: State) -> str:
+        """What the mover may see, for a terminal. It runs on the host."""
+        return str(self.observe(state))

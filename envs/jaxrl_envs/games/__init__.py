@@ -1,1 +1,1 @@
-"""Board and arcade games."""
+"""Board, card and arcade games."""

@@ -1,0 +1,1 @@
+"""Chess: the rules, their notation, and the environment."""
