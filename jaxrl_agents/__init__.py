@@ -7,26 +7,35 @@ from jaxrl_envs.core.lazy import lazy_exports
 if TYPE_CHECKING:
     from jaxrl_agents import stats
     from jaxrl_agents.algorithms.agent import Agent, AgentState, Run
+    from jaxrl_agents.algorithms.alphazero import AlphaZero
+    from jaxrl_agents.algorithms.dqn import DQN
     from jaxrl_agents.algorithms.ppo import PPO
     from jaxrl_agents.algorithms.pqn import PQN
+    from jaxrl_agents.experiments.arena import Standings, arena
     from jaxrl_agents.experiments.loading import load_policy
     from jaxrl_agents.experiments.result import Result
     from jaxrl_agents.experiments.runner import sweep, train
     from jaxrl_agents.networks.settings import Network
     from jaxrl_agents.report.report import Report, compare
     from jaxrl_agents.training.evaluation import evaluate
+    from jaxrl_agents.training.exploitability import exploitability
 
 __all__ = [
+    "DQN",
     "PPO",
     "PQN",
     "Agent",
     "AgentState",
+    "AlphaZero",
     "Network",
     "Report",
     "Result",
     "Run",
+    "Standings",
+    "arena",
     "compare",
     "evaluate",
+    "exploitability",
     "load_policy",
     "stats",
     "sweep",
@@ -37,14 +46,18 @@ __getattr__, __dir__ = lazy_exports(
     __name__,
     {
         "algorithms.agent": ["Agent", "AgentState", "Run"],
+        "algorithms.alphazero": ["AlphaZero"],
+        "algorithms.dqn": ["DQN"],
         "algorithms.ppo": ["PPO"],
         "algorithms.pqn": ["PQN"],
+        "experiments.arena": ["Standings", "arena"],
         "experiments.loading": ["load_policy"],
         "experiments.result": ["Result"],
         "experiments.runner": ["sweep", "train"],
         "networks.settings": ["Network"],
         "report.report": ["Report", "compare"],
         "training.evaluation": ["evaluate"],
+        "training.exploitability": ["exploitability"],
     },
     submodules=["stats"],
 )

@@ -6,16 +6,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxrl_agents.training.compilation import unoptimized
-
 KEY = jax.random.key(0)
 
 
-def compiled(function):
-    return jax.jit(function, compiler_options=unoptimized())
-
-
-def random_games(env, games, start=None):
+def random_games(env, games):
     """Yields each ply of the `games` that are still going. Its arrays have a row for each."""
 
     def view(state):
@@ -28,11 +22,11 @@ def random_games(env, games, start=None):
         return after, outcome, view(after)
 
     def begin(key):
-        state = env.reset(key) if start is None else start
+        state = env.reset(key)
         return state, view(state)
 
-    rng, advance = np.random.default_rng(0), compiled(jax.vmap(advance))
-    state, seen = jax.device_get(compiled(jax.vmap(begin))(jax.random.split(KEY, games)))
+    rng, advance = np.random.default_rng(0), jax.jit(jax.vmap(advance))
+    state, seen = jax.device_get(jax.jit(jax.vmap(begin))(jax.random.split(KEY, games)))
     live = np.arange(games)
     while len(live):
         obs, mask, player = seen

@@ -9,6 +9,14 @@ from jaxrl_envs.spaces import Box, Discrete
 TINY = {"num_envs": 8, "rollout_steps": 8, "epochs": 1, "minibatches": 2, "network.hidden": 8}
 
 
+def tiny(algorithm):
+    """`TINY` for any algorithm."""
+    known = algorithm.__dataclass_fields__
+    replay = {"buffer_size": 512, "batch_size": 16, "gradient_steps": 2, "warmup_steps": 0}
+    settings = {**TINY, **replay, "simulations": 2}
+    return {name: value for name, value in settings.items() if name.split(".")[0] in known}
+
+
 class Constant(envs.Env):
     """Pays 1 for ever. Only the clock, which it does not show, ends an episode."""
 
@@ -105,3 +113,8 @@ class HiddenArm(envs.Env):
 
     def observe(self, state):
         return jnp.int32(0)
+
+
+class FirstLegal(envs.Policy):
+    def act(self, key, memory, timestep, state):
+        return envs.Decision(jnp.int32(timestep.action_mask.argmax())), memory

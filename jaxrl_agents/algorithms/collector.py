@@ -1,7 +1,6 @@
 """Rollouts for learning, in the layout [time, env, agent, ...]."""
 
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,7 +13,7 @@ from jaxrl_agents.networks.layout import Inputs, env_action, per_agent
 from jaxrl_agents.networks.policy import NetworkPolicy
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.policy import Memory
-from jaxrl_envs.core.random import derive, fused
+from jaxrl_envs.core.random import derive
 from jaxrl_envs.core.vector import VectorEnv, VectorState
 
 
@@ -31,20 +30,42 @@ class Slots(struct.PyTreeNode):
     running_return: Array
 
 
+class Choice(struct.PyTreeNode):
+    """What the seats do at one step. Arrays are [slot, seat, ...].
+
+    Attributes:
+        memory: after this step. A rollout does not keep it.
+        own: the learner chose, and no opponent from a pool. None means always.
+        guide: the logits of a better policy, from a search.
+    """
+
+    action: Array
+    value: Array
+    memory: Memory
+    log_prob: Array | None = None
+    own: Array | None = None
+    guide: Array | None = None
+
+
 class Segment(struct.PyTreeNode):
-    """A rollout. Every leaf is [time, slot, ...]."""
+    """A rollout. Every leaf is [time, slot, ...], and under `jit` an unread one costs nothing.
+
+    Attributes:
+        final: the inputs after each step, before any reset.
+    """
 
     inputs: Inputs
-    action: Array
-    log_prob: Array
+    choice: Choice
     rewards: Rewards
+    truncated: Array
+    final: Inputs
     running_return: Array
 
 
 def collect(
     key: Array,
     policy: NetworkPolicy,
-    explore: Callable[[Any, Array | None], Any],
+    choose: Callable[[Array, Slots], Choice],
     env: Env,
     slots: Slots,
     *,
@@ -55,23 +76,18 @@ def collect(
     """Plays `steps` steps in every slot.
 
     Args:
-        explore: the distribution to act by, given the network's and the action mask.
+        choose: from a key for each slot, and the slots.
         first_slot: this device's first slot. A slot's draws depend on its number alone.
     """
     count = len(slots.running_return)
     vector, numbers = VectorEnv(env, count), jnp.arange(count) + first_slot
 
-    def sample(distribution: Any, slot: Array, time: Array) -> Array:
-        return distribution.sample(seed=fused(derive(key, slot, time)))
-
     def step(slots: Slots, time: Array) -> tuple[Slots, Segment]:
         inputs = slots.inputs
-        prediction, memory = policy.predict(inputs, slots.memory)
-        behavior = explore(prediction.distribution, inputs.action_mask)
-        action = jax.vmap(sample, (0, 0, None))(behavior, numbers, time)
-        taken = env_action(action, policy.action_space, env.kind, batch_axes=1)
+        choice = choose(jax.vmap(derive, (None, 0, None))(key, numbers, time), slots)
+        taken = env_action(choice.action, policy.action_space, env.kind, batch_axes=1)
         envs, timestep = vector.step(slots.envs, taken)
-        memory = policy.model.remember(memory, inputs, action)
+        memory = policy.model.remember(choice.memory, inputs, choice.action)
 
         # The rollout's end is bootstrapped like a time-out, and other steps skip the second pass.
         final = policy.model.inputs(timestep, env.kind, memory, final=True)
@@ -79,7 +95,7 @@ def collect(
         final_value = jax.lax.cond(
             paused.any(),
             lambda: policy.predict(final, memory)[0].value,
-            lambda: jnp.zeros_like(prediction.value),
+            lambda: jnp.zeros_like(choice.value),
         )
         reward = per_agent(timestep.reward, env.kind)
         running = reward + discount * jnp.where(inputs.first[:, None], 0.0, slots.running_return)
@@ -87,13 +103,15 @@ def collect(
         rewards = Rewards(
             reward=reward,
             decides=inputs.active if env.kind == "game" else None,
-            value=prediction.value,
+            value=choice.value,
             cut=(paused | timestep.terminated)[:, None],
             terminated=timestep.terminated[:, None],
             final_value=final_value,
             has_final=final.active if env.kind == "game" else None,
         )
-        segment = Segment(inputs, action, behavior.log_prob(action), rewards, running)
+        segment = Segment(
+            inputs, choice.replace(memory=None), rewards, timestep.truncated, final, running
+        )
         return Slots(
             envs, policy.model.inputs(timestep, env.kind, memory), memory, running
         ), segment

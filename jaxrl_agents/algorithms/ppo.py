@@ -2,16 +2,24 @@
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
 from jaxrl_agents.algorithms.agent import AgentState, Metrics, Run
-from jaxrl_agents.algorithms.on_policy import Batch, OnPolicyAgent
+from jaxrl_agents.algorithms.collector import Choice, Segment, Slots
+from jaxrl_agents.algorithms.learner import Batch, Learner
+from jaxrl_agents.algorithms.on_policy import OnPolicyAgent
+from jaxrl_agents.algorithms.returns import spread
+from jaxrl_agents.algorithms.self_play import Past, learner_moves
+from jaxrl_agents.networks.heads import Categorical
 from jaxrl_agents.networks.models import ActorCritic, Model, Prediction
 from jaxrl_agents.networks.policy import NetworkPolicy
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.policy import Memory
 from jaxrl_envs.core.settings import setting
+from jaxrl_envs.core.trees import select
 from jaxrl_envs.spaces import Box, Discrete
 
 
@@ -27,6 +35,18 @@ class PPO(OnPolicyAgent):
         at_least=0,
     )
     greedy: bool = setting(True, "The trained policy takes its likeliest action, or else samples.")
+    role_baseline: bool = setting(True, "In a game, standardise each seat's advantages apart.")
+    pool_size: int = setting(
+        0, "In a game, the past policies kept as opponents.", at_least=0, at_most=1024
+    )
+    pool_share: float = setting(0.5, "Of the games, against the pool.", at_least=0, at_most=1)
+    pool_interval: int = setting(20, "Updates between two entries into the pool.", at_least=1)
+    anchor_weight: float = setting(
+        0.0, "In a game, of the KL divergence from a moving average of the policy.", at_least=0
+    )
+    anchor_rate: float = setting(
+        0.02, "How far that average moves per update.", at_least=0, at_most=1
+    )
 
     def model(self, env: Env) -> Model:
         space = env.action_space
@@ -37,10 +57,20 @@ class PPO(OnPolicyAgent):
         raise InputError(f"PPO needs discrete actions or a box of floats, not {space}.")
 
     def policy(self, state: AgentState, env: Env) -> NetworkPolicy:
-        return super().policy(state, env).replace(greedy=self.greedy)
+        return state.shared.policy.replace(greedy=self.greedy)
 
-    def advantage_scale(self, variance: Array) -> Array:
-        return super().advantage_scale(jnp.maximum(variance, self.advantage_floor**2))
+    def validate(self, env: Env) -> None:
+        if env.kind == "game" and self.num_envs % max(self.pool_size, 1):
+            raise InputError(
+                f"pool_size = {self.pool_size} must divide num_envs = {self.num_envs}."
+            )
+        if env.kind == "game" and isinstance(env.action_space, Box) and self.anchor_weight > 0:
+            raise InputError("anchor_weight needs discrete actions.")
+        super().validate(env)
+
+    def can_shard(self, env: Env, shards: int) -> bool:
+        pooled = max(self.pool_size, 1) if env.kind == "game" else 1
+        return super().can_shard(env, shards) and self.num_envs // shards % pooled == 0
 
     def loss(
         self, params: Any, prediction: Prediction, batch: Batch, run: Run
@@ -62,4 +92,53 @@ class PPO(OnPolicyAgent):
             + self.value_weight * metrics["value_loss"]
             - self.entropy_weight * metrics["entropy"]
         )
+        if batch.guide is not None:
+            drift = prediction.distribution.kl_divergence(Categorical(batch.guide))
+            metrics["anchor_kl"] = jnp.mean(batch.acted * drift) * (self.anchor_weight > 0)
+            loss += self.anchor_weight * metrics["anchor_kl"]
         return loss, metrics
+
+    def _past(self, policy: NetworkPolicy) -> Past | None:
+        return Past.create(policy, self.pool_size) if policy.kind == "game" else None
+
+    def _choose(self, keys: Array, learner: Learner, slots: Slots, env: Env, run: Run) -> Choice:
+        if learner.past is None or learner.past.pool is None:
+            return super()._choose(keys, learner, slots, env, run)
+        own = learner_moves(slots, self.pool_share)
+        ours, theirs = (
+            learner.policy.predict(slots.inputs, slots.memory),
+            learner.past.predict(slots),
+        )
+        prediction, memory = select(own, ours, theirs)
+        return self._sample(keys, prediction, memory, slots, run).replace(own=own[:, None])
+
+    def _batch(
+        self, learner: Learner, segment: Segment, memory: Memory, env: Env, run: Run
+    ) -> Batch:
+        batch = super()._batch(learner, segment, memory, env, run)
+        # [roles, time, env, seat]. One seat may be the better one, which says nothing of a move.
+        by_role = env.kind == "game" and self.role_baseline
+        roles = (
+            jnp.moveaxis(batch.inputs.active, -1, 0)[..., None] if by_role else jnp.ones((1,) * 4)
+        )
+        centered, variance = spread(batch.target - batch.value, roles * batch.acted, run.mean)
+        scale = jax.lax.rsqrt(jnp.maximum(variance, self.advantage_floor**2))
+        batch = batch.replace(advantage=(roles * centered * scale).sum(0))
+        if learner.past is None or not isinstance(env.action_space, Discrete):
+            return batch
+        average = learner.policy.replace(params=learner.past.average)
+        guide = jax.lax.cond(
+            self.anchor_weight > 0,
+            lambda: average.predict(batch.inputs, memory, sequence=True)[0].distribution.logits,
+            lambda: jnp.zeros((*batch.action.shape, average.model.actions), jnp.float32),
+        )
+        return batch.replace(guide=guide)
+
+    def _finish(self, learner: Learner, segment: Segment, run: Run) -> Learner:
+        learner = super()._finish(learner, segment, run)
+        if learner.past is None:
+            return learner
+        past = learner.past.add(
+            learner.policy, learner.updates, self.anchor_rate, self.pool_interval
+        )
+        return learner.replace(past=past)

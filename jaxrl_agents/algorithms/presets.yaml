@@ -83,13 +83,7 @@ ppo:
     learning_rate: 0.003
     entropy_weight: 0.1
 pqn:
-  acrobot:
-    steps: 500_000
-    epochs: 4
-    minibatches: 4
-    learning_rate: 0.01
-    normalize_rewards: false
-  breakout:
+  asterix: &arcade
     steps: 10_000_000
     num_envs: 128
     epochs: 1
@@ -98,7 +92,15 @@ pqn:
     epsilon_end: 0.1
     epsilon_fraction: 0.1
     network: {encoder: mlp, hidden: [128, 128]}
+  acrobot:
+    steps: 500_000
+    epochs: 4
+    minibatches: 4
+    learning_rate: 0.01
+    normalize_rewards: false
+  breakout: *arcade
   cartpole: {steps: 500_000, epochs: 4, minibatches: 4, trace_decay: 0.8, epsilon_end: 0.05}
+  freeway: *arcade
   mpe_spread:
     steps: 1_000_000
     rollout_steps: 25
@@ -106,4 +108,6 @@ pqn:
     discount: 0.9
     trace_decay: 0.6
     epsilon_end: 0.05
+  seaquest: *arcade
+  space_invaders: *arcade
   tic_tac_toe: {steps: 500_000, epochs: 4, minibatches: 4, trace_decay: 0.3, epsilon_end: 0.4}

@@ -6,6 +6,8 @@ ALGORITHMS = Registry(
     "algorithm",
     "jaxrl_agents.algorithms.agent.Agent",
     {
+        "alphazero": "jaxrl_agents.algorithms.alphazero.AlphaZero",
+        "dqn": "jaxrl_agents.algorithms.dqn.DQN",
         "ppo": "jaxrl_agents.algorithms.ppo.PPO",
         "pqn": "jaxrl_agents.algorithms.pqn.PQN",
     },

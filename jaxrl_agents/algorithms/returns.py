@@ -75,3 +75,45 @@ def scale_rewards(
     """
     moments = moments.update(running, across_devices)
     return rewards * jax.lax.rsqrt(moments.variance + moments.mean**2 + 1e-12), moments
+
+
+def n_step_returns(
+    reward: Array, again: Array, terminated: Array, truncated: Array, discount: ArrayLike, n: int
+) -> tuple[Array, Array, Array, Array]:
+    """G = r₁ + γ r₂ + … + γⁿ V, for the decision at the start of each window.
+
+    It stops early at an episode's end. If time runs out on another player's turn, it stops at the
+    last step that left the agent to move.
+
+    Args:
+        reward: [window, batch, agents].
+        again: [window, batch]; the agent decides after this step. The discount applies there.
+        terminated, truncated: [window, batch].
+
+    Returns:
+        The discounted rewards, [batch, agents]. Then, each [batch]: the factor for V, the step
+        after which V is taken, and whether there is such a step.
+    """
+
+    def before(flags: Array) -> Array:
+        return jnp.cumsum(flags, 0) - flags
+
+    decisions, time = before(again), jnp.arange(len(reward))[:, None]
+    stops = (before(terminated | truncated) == 0) & (decisions < n) & (terminated | again)
+    last, factors = jnp.where(stops, time, 0).max(0), jnp.float32(discount) ** decisions
+    earned = (factors[..., None] * reward).sum(0, where=(time <= last)[..., None])
+    weight = (discount * factors).sum(0, where=(time == last) & ~terminated)
+    return earned, weight, last, stops.any(0)
+
+
+def spread(
+    x: Array, weights: Array, across_devices: Callable[[Array], Array]
+) -> tuple[Array, Array]:
+    """`x` less its weighted mean, and its variance, over the last three axes: time, env, seat."""
+
+    def mean(y: Array) -> Array:
+        return across_devices((weights * y).mean((-3, -2, -1), keepdims=True))
+
+    total = jnp.maximum(mean(jnp.ones(())), 1e-9)
+    centered = x - mean(x) / total
+    return centered, mean(centered**2) / total + 1e-12

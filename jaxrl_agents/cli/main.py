@@ -1,6 +1,7 @@
 """The commands and their flags. Each imports what it needs, so that `--help` is instant."""
 
 import json
+import random
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -169,14 +170,45 @@ def evaluate(
 def play(
     policy: PolicyArgument,
     env: EnvArgument,
-    out: Annotated[Path, typer.Option(metavar="FILE.gif", help="Where the recording goes.")],
+    out: Annotated[Path | None, _option("FILE.gif", "Where the recording goes.")] = None,
+    human: Annotated[
+        int | None, _option("SEAT", "Play this seat of a game yourself; 0 moves first.")
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(min=0, max=2**32 - 1, help="Picks the episode; 0, or with --human any."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Record one episode with the policy in every seat, or play a game against it."""
+    if (out is None) == (human is None) or (as_json and out is None):
+        raise InputError("Give either --out FILE.gif, or --human SEAT without --json.")
+    from jaxrl_agents.cli import games, playing
+
+    if out is not None:
+        playing.play(policy, env, seed or 0, out, as_json)
+    elif human is not None:
+        games.play(policy, env, human, random.getrandbits(32) if seed is None else seed)
+
+
+@app.command()
+def arena(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="An id, with any settings.")],
+    policies: Annotated[
+        list[str],
+        typer.Argument(metavar="POLICY...", help=f"{_POLICY_HELP} Every seed is a player."),
+    ],
+    games: Annotated[int, _option("N", "For each pair, half of them from either seat.")] = 200,
+    opening: Annotated[
+        int | None, _option("N", "Random moves at the start; up to 4, and none in poker.")
+    ] = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Record one episode. In a game, the policy takes every seat."""
-    from jaxrl_agents.cli import playing
+    """Play a round robin, and rate the policies with intervals."""
+    from jaxrl_agents.cli.games import arena
 
-    playing.play(policy, env, seed, out, as_json)
+    arena(game, policies, games, opening, seed, as_json)
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from jaxrl_agents.cli.policies import find_policies
 from jaxrl_agents.experiments.parsing import parse_env
+from jaxrl_agents.experiments.policies import find_policies
 from jaxrl_agents.storage.files import write_whole
 from jaxrl_agents.storage.folder import RunFolder
 from jaxrl_agents.training import evaluation

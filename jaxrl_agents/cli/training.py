@@ -9,9 +9,9 @@ import typer
 
 from jaxrl_agents.cli import reporting
 from jaxrl_agents.cli.devices import use_every_core
-from jaxrl_agents.cli.policies import find_policies
 from jaxrl_agents.experiments import record
 from jaxrl_agents.experiments.parsing import parse_env, parse_experiment
+from jaxrl_agents.experiments.policies import find_policies
 from jaxrl_agents.experiments.runner import run_experiment
 from jaxrl_agents.experiments.spec import Experiment
 from jaxrl_agents.storage.files import path_name

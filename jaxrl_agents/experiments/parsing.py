@@ -9,6 +9,7 @@ from typing import Any
 from jaxrl_agents.algorithms.presets import find_preset
 from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_agents.experiments import spec
+from jaxrl_agents.experiments.policies import find_policies
 from jaxrl_agents.experiments.spec import Cell, Experiment, Task
 from jaxrl_agents.storage.syntax import parse_assignments, split_settings
 from jaxrl_envs.core.env import Env
@@ -16,7 +17,7 @@ from jaxrl_envs.core.errors import InputError, unknown
 from jaxrl_envs.core.policy import Policy
 from jaxrl_envs.core.registry import ENVS, WRAPPERS, make
 from jaxrl_envs.core.settings import configure, convert
-from jaxrl_envs.wrappers import Trials
+from jaxrl_envs.wrappers import Versus
 
 DEFAULT_STEPS = 1_000_000
 """The budget on a task for which no algorithm has a preset."""
@@ -55,14 +56,35 @@ def parse_experiment(document: Mapping[str, Any], init: Policy | None = None) ->
 
 
 def parse_env(text: str, /, **settings: Any) -> Env:
-    """An environment from `id` or `id:key=value,…`. `trials=N` wraps any of them in `Trials`."""
+    """An environment from `id` or `id:key=value,…`.
+
+    `opponent=POLICY`, with an optional `seat`, wraps it in `Versus`, and `trials=N` in `Trials`.
+    """
     name, assignments = split_settings(text)
     settings = {**parse_assignments(assignments), **settings}
     own = {field.name for field in dataclasses.fields(ENVS.load(name))}
-    if "trials" not in settings or "trials" in own:
-        return make(name, **settings)
-    trials = {"trials": settings.pop("trials")}
-    return configure(Trials(make(name, **settings)), trials)
+    shortcuts = {
+        wrapper: {key: settings.pop(key) for key in keys if key in settings}
+        for wrapper, keys in (("versus", ["opponent", "seat"]), ("trials", ["trials"]))
+        if keys[0] in settings and keys[0] not in own
+    }
+    env = make(name, **settings)
+    for wrapper, values in shortcuts.items():
+        env = _wrap(env, wrapper, values)
+    env.validate()
+    return env
+
+
+def _wrap(env: Env, name: str, settings: dict[str, Any]) -> Env:
+    cls = WRAPPERS.load(name)
+    if issubclass(cls, Versus) and isinstance(label := settings.get("opponent"), str):
+        (found,) = find_policies(label, env, ENVS.name_of(type(env.unwrapped)), every_seed=False)
+        settings = {**settings, "opponent": found.policy, "label": label}
+    try:
+        wrapped = cls(env, **settings)
+    except TypeError as error:
+        raise InputError(f"Cannot build the wrapper {name!r}: {error}.") from None
+    return configure(wrapped, {})
 
 
 def default_steps(algorithms: list[type], env: Env) -> int:
@@ -83,11 +105,7 @@ def _env(label: str, entry: Mapping[str, Any], point: Mapping[str, Any]) -> Env:
     for wrapper in convert(f"The wrappers of {label!r}", entry.get("wrappers") or [], list):
         named = {wrapper: {}} if isinstance(wrapper, str) else _mapping("A wrapper", wrapper)
         for name, values in named.items():
-            try:
-                env = WRAPPERS.load(name)(env, **_mapping(f"The settings of {name!r}", values))
-            except TypeError as error:
-                raise InputError(f"Cannot build the wrapper {name!r}: {error}.") from None
-            env = configure(env, {})
+            env = _wrap(env, name, _mapping(f"The settings of {name!r}", values))
     env.validate()
     return env
 

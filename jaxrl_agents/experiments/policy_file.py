@@ -14,11 +14,12 @@ import numpy as np
 from jaxrl_agents.networks.models import ActorCritic, QFunction
 from jaxrl_agents.networks.normalizer import Moments, Normalizer
 from jaxrl_agents.networks.policy import NetworkPolicy
+from jaxrl_agents.networks.search import SearchPolicy
 from jaxrl_agents.networks.settings import Network
 from jaxrl_agents.storage.files import write_whole
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Policy
-from jaxrl_envs.core.registry import import_path
+from jaxrl_envs.core.registry import ENVS
 from jaxrl_envs.core.settings import settings_of
 from jaxrl_envs.spaces import Box, Dict, Discrete, Entities
 
@@ -36,6 +37,7 @@ _CLASSES: dict[str, type] = {
     "network_policy": NetworkPolicy,
     "normalizer": Normalizer,
     "q_function": QFunction,
+    "search_policy": SearchPolicy,
 }
 
 
@@ -54,6 +56,8 @@ def read_policy(path: Path, classes: Sequence[type] = ()) -> Policy:
     known = {**{_class_name(cls): cls for cls in classes}, **_CLASSES}
 
     def lookup(name: str) -> type:
+        if name in ENVS.names():  # The game that a search plays.
+            return ENVS.load(name)
         if name not in known:
             raise InputError(
                 f"{path} uses the class {name}, which is not imported on a file's word. "
@@ -122,4 +126,4 @@ def _outline(node: Any, name: str, arrays: dict[str, Any]) -> Any:
 
 
 def _class_name(cls: type) -> str:
-    return next((name for name, known in _CLASSES.items() if known is cls), import_path(cls))
+    return next((name for name, known in _CLASSES.items() if known is cls), ENVS.name_of(cls))

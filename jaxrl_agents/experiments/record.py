@@ -19,13 +19,13 @@ from jaxrl_agents.experiments.spec import Experiment, Task
 from jaxrl_agents.storage.folder import FORMAT
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.errors import InputError
-from jaxrl_envs.core.registry import ENVS, WRAPPERS, import_path
+from jaxrl_envs.core.registry import CONTROLLERS, ENVS, WRAPPERS, import_path
 from jaxrl_envs.core.settings import settings_of
-from jaxrl_envs.wrappers import Wrapper
+from jaxrl_envs.wrappers import Versus, Wrapper
 
 _PACKAGES = ("jaxrl-agents", "jax", "jaxlib", "flax", "optax", "distrax", "orbax-checkpoint")
 # The parts of `record` that must match to resume. The others only inform.
-_BINDING = ("env_versions", "classes", "init")
+_BINDING = ("env_versions", "classes", "init", "opponents")
 
 
 def describe(experiment: Experiment) -> dict[str, Any]:
@@ -37,6 +37,12 @@ def describe(experiment: Experiment) -> dict[str, Any]:
         envs[cell.task.name]["algorithms"][cell.algorithm] = plain(cell.agent)
         if cell.tuning:
             tuning.setdefault(cell.task.name, {})[cell.algorithm] = cell.tuning
+    opponents = {
+        task.name: _hash(wrapper.opponent)
+        for task in tasks
+        for wrapper in _wrappers(task.env)
+        if isinstance(wrapper, Versus)
+    }
     return {
         "format": FORMAT,
         "seeds": list(experiment.seeds),
@@ -51,6 +57,7 @@ def describe(experiment: Experiment) -> dict[str, Any]:
             "env_versions": {task.name: task.env.version for task in tasks},
             "classes": {import_path(cls): _code_hash(cls) for cls in user_classes(experiment)},
             "init": None if experiment.init is None else _hash(experiment.init),
+            "opponents": opponents or None,
             "score_ranges": {task.name: _score_range(task) for task in tasks},
             "untuned": [list(cell.key) for cell in cells if not cell.tuned],
             "tuning": tuning,
@@ -105,13 +112,19 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
         yield f"{path[:-1]} is {old} there and {new} here"
 
 
+def _wrappers(env: Env) -> list[Wrapper]:
+    """From the innermost."""
+    return [*_wrappers(env.env), env] if isinstance(env, Wrapper) else []
+
+
 def _task(task: Task) -> dict[str, Any]:
-    env: Env = task.env
-    wrappers: list[Any] = []
-    while isinstance(env, Wrapper):
-        settings = {name: value for name, value in settings_of(env).items() if name != "env"}
-        wrappers.insert(0, {WRAPPERS.name_of(type(env)): plain(settings)})
-        env = env.env
+    env, wrappers = task.env.unwrapped, []
+    for wrapper in _wrappers(task.env):
+        settings = {name: value for name, value in settings_of(wrapper).items() if name != "env"}
+        if isinstance(wrapper, Versus):
+            kind = CONTROLLERS.name_of(type(wrapper.opponent))
+            settings["opponent"] = settings.pop("label") or kind
+        wrappers.append({WRAPPERS.name_of(type(wrapper)): plain(settings)})
     return {
         "env": ENVS.name_of(type(env)),
         "settings": plain(env),

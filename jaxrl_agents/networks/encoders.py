@@ -28,27 +28,70 @@ class MLPEncoder(nn.Module):
         return x
 
 
-class ConvEncoder(nn.Module):
-    """Convolutions over each [height, width, channels] part of the observation, then an MLP."""
+class GridEncoder(nn.Module):
+    """`encode` on each [height, width, channels] part of the observation, then an MLP on all."""
 
     network: Network
 
+    @nn.nowrap
+    def smallest(self) -> int:
+        return 1
+
+    @nn.nowrap
+    def encode(self, grid: Array) -> Array:
+        raise NotImplementedError
+
     @nn.compact
     def __call__(self, obs: Any) -> Array:
-        smallest = 2 * len(self.network.channels) + 1
+        smallest = self.smallest()
         if not any(_is_grid(leaf, smallest) for leaf in jax.tree.leaves(obs)):
             shapes = [leaf.shape[1:] for leaf in jax.tree.leaves(obs)]
             raise InputError(
-                f"This conv encoder needs a [height, width, channels] observation of at least "
+                f"This encoder needs a [height, width, channels] observation of at least "
                 f"{smallest} × {smallest}, not {shapes}. Set network.encoder=mlp."
             )
+        parts = jax.tree.map(lambda x: self.encode(x) if _is_grid(x, smallest) else x, obs)
+        return MLPEncoder(self.network, name="mlp")(parts)
 
-        def convolve(x: Array) -> Array:
-            for features in self.network.channels if _is_grid(x, smallest) else ():
-                x = activate(self.network, Conv(features)(x))
-            return x
 
-        return MLPEncoder(self.network, name="mlp")(jax.tree.map(convolve, obs))
+class ConvEncoder(GridEncoder):
+    """Convolutions without padding."""
+
+    @nn.nowrap
+    def smallest(self) -> int:
+        return 2 * len(self.network.channels) + 1
+
+    @nn.nowrap
+    def encode(self, grid: Array) -> Array:
+        for features in self.network.channels:
+            grid = activate(self.network, Conv(features)(grid))
+        return grid
+
+
+class ResNetEncoder(GridEncoder):
+    """Pre-activation residual blocks of two convolutions (He et al., 2016)."""
+
+    @nn.nowrap
+    def encode(self, grid: Array) -> Array:
+        network, width = self.network, self.network.board_width
+        x = Conv(width, padded=True)(grid)
+        for _ in range(network.board_layers):
+            inner = Conv(width, padded=True)(activate(network, x))
+            # Blocks start small, so that a deep tower needs no batch statistics.
+            x += Conv(width, padded=True, gain=1 / network.board_layers)(activate(network, inner))
+        return _narrow(network, activate(network, x))
+
+
+class BoardTransformer(GridEncoder):
+    """A Transformer with a token and a learned position for each cell."""
+
+    @nn.nowrap
+    def encode(self, grid: Array) -> Array:
+        network = self.network
+        network.check_heads("board_width")
+        x = embedding(network.board_width)(grid.reshape(len(grid), -1, grid.shape[-1]))
+        x += self.param(f"positions_{x.shape[1]}", nn.initializers.normal(0.5), x.shape[1:])
+        return _narrow(network, _blocks(network, network.board_layers, x, jnp.ones((1, 1), bool)))
 
 
 class SetEncoder(nn.Module):
@@ -72,13 +115,7 @@ class SetEncoder(nn.Module):
         tokens = [own, *(part.features.reshape(*part.mask.shape, -1) for part in sets)]
         x = jnp.concatenate([embedding(network.set_size)(kind) for kind in tokens], 1)
         mask = jnp.concatenate([jnp.ones((batch, 1), bool), *(s.mask > 0 for s in sets)], 1)
-
-        def look(queries: Array, keys: Array, values: Array) -> tuple[Array, None]:
-            return attend(queries, keys, values, mask[:, None]), None
-
-        for _ in range(network.set_layers):
-            x, _ = Block(network)(x, functools.partial(Attention(network), look=look))
-        x = nn.RMSNorm()(x)
+        x = _blocks(network, network.set_layers, x, mask)
         return MLPEncoder(network, name="mlp")([x[:, 0], x.mean(1, where=mask[..., None])])
 
 
@@ -87,10 +124,32 @@ def encoder_class(network: Network, obs: Any) -> Any:
     if isinstance(network.encoder, type):
         return network.encoder
     if network.encoder != "auto":
-        return {"mlp": MLPEncoder, "conv": ConvEncoder, "set": SetEncoder}[network.encoder]
+        return {
+            "mlp": MLPEncoder,
+            "conv": ConvEncoder,
+            "resnet": ResNetEncoder,
+            "board_transformer": BoardTransformer,
+            "set": SetEncoder,
+        }[network.encoder]
     if any(map(_is_set, jax.tree.leaves(obs, is_leaf=_is_set))):
         return SetEncoder
     return ConvEncoder if any(_is_grid(leaf, 5) for leaf in jax.tree.leaves(obs)) else MLPEncoder
+
+
+def _blocks(network: Network, layers: int, tokens: Array, mask: Array) -> Array:
+    """Every token attends to those in `mask`, [batch, tokens]."""
+
+    def look(queries: Array, keys: Array, values: Array) -> tuple[Array, None]:
+        return attend(queries, keys, values, mask[:, None]), None
+
+    for _ in range(layers):
+        tokens, _ = Block(network)(tokens, functools.partial(Attention(network), look=look))
+    return nn.RMSNorm()(tokens)
+
+
+def _narrow(network: Network, cells: Array) -> Array:
+    """A quarter of the channels, which keeps the MLP over all cells small."""
+    return activate(network, dense(-(-network.board_width // 4), 2**0.5)(cells))
 
 
 def _is_set(part: Any) -> bool:

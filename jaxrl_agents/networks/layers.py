@@ -8,9 +8,11 @@ from jax import Array
 from jaxrl_agents.networks.settings import Network
 
 
-def initializer(gain: float, in_axis: int = -2) -> nn.initializers.Initializer:
+def initializer(gain: float, transposed: bool = False) -> nn.initializers.Initializer:
     """Weights that scale a signal by `gain`. Unlike orthogonal ones, they need no factorisation."""
-    return nn.initializers.variance_scaling(gain**2, "fan_in", "uniform", in_axis)
+    return nn.initializers.variance_scaling(
+        gain**2, "fan_out" if transposed else "fan_in", "uniform"
+    )
 
 
 def dense(width: int, gain: float = 1.0, name: str | None = None) -> nn.Dense:
@@ -28,7 +30,7 @@ class Readout(nn.Module):
 
     @nn.compact
     def __call__(self, x: Array) -> Array:
-        init = initializer(self.gain, in_axis=1)
+        init = initializer(self.gain, transposed=True)
         kernel = self.param("kernel", init, (self.features, x.shape[-1]))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
         return jnp.inner(x, kernel) + bias
@@ -42,13 +44,16 @@ def activate(network: Network, x: Array) -> Array:
 
 
 class Conv(nn.Module):
-    """A 3 × 3 convolution of [batch, height, width, channels], without padding."""
+    """A 3 × 3 convolution of [batch, height, width, channels]. If `padded`, it keeps the size."""
 
     features: int
+    padded: bool = False
+    gain: float = 2**0.5
 
     @nn.compact
     def __call__(self, x: Array) -> Array:
-        kernel = self.param("kernel", initializer(2**0.5), (3, 3, x.shape[-1], self.features))
+        x = jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0))) if self.padded else x
+        kernel = self.param("kernel", initializer(self.gain), (3, 3, x.shape[-1], self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
         return jax.lax.platform_dependent(x, kernel, cpu=conv_by_matmul, default=conv) + bias
 

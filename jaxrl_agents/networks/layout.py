@@ -37,18 +37,16 @@ class Inputs(struct.PyTreeNode):
     @classmethod
     def of(cls, timestep: TimeStep, kind: Kind) -> "Inputs":
         """The inputs for the next action."""
-        return cls._seated(
-            kind, timestep.obs, timestep.action_mask, timestep.first, timestep.active
-        )
+        return cls.seated(kind, timestep.obs, timestep.action_mask, timestep.first, timestep.active)
 
     @classmethod
     def final(cls, timestep: TimeStep, kind: Kind) -> "Inputs":
         """The inputs before any reset, which continue the memory."""
         mask, carry_on = timestep.final_action_mask, jnp.zeros_like(timestep.first)
-        return cls._seated(kind, timestep.final_obs, mask, carry_on, timestep.final_active)
+        return cls.seated(kind, timestep.final_obs, mask, carry_on, timestep.final_active)
 
     @classmethod
-    def _seated(cls, kind: Kind, obs: Any, mask: Any, first: Array, active: Array) -> "Inputs":
+    def seated(cls, kind: Kind, obs: Any, mask: Any, first: Array, active: Array) -> "Inputs":
         if kind != "multi_agent":
             obs, mask = jax.tree.map(lambda x: jnp.expand_dims(x, jnp.ndim(first)), (obs, mask))
         return cls(obs, mask, first, per_agent(active, kind))

@@ -158,9 +158,15 @@ class QFunction(Model):
     """A value for each discrete action. The state's value is the largest legal one."""
 
     actions: int
+    dueling: bool = False
 
     @nn.nowrap
     def predict(self, features: dict[str, Array], mask: Array | None) -> Prediction:
-        q_values = Categorical.masked(Readout(self.actions, name="q")(features["trunk"]), mask)
+        q = Readout(self.actions, name="q")(features["trunk"])
+        if self.dueling:  # Wang et al. (2016), centred on the legal actions.
+            legal = jnp.ones(self.actions) if mask is None else jnp.float32(mask)
+            mean = (q * legal).sum(-1, keepdims=True) / jnp.maximum(legal.sum(-1, keepdims=True), 1)
+            q += Readout(1, name="value")(features["trunk"]) - mean
+        q_values = Categorical.masked(q, mask)
         best = q_values.logits.max(-1)
         return Prediction(q_values, best if mask is None else jnp.where(mask.any(-1), best, 0.0))

@@ -40,12 +40,12 @@ class NetworkPolicy(Policy):
         return output
 
     def initial_memory(self, timestep: TimeStep) -> Memory:
-        return self.model.initial_memory(per_agent(timestep.active, self.kind).shape)
+        return self.model.initial_memory(per_agent(timestep.active, self._kind(timestep)).shape)
 
     def act(
         self, key: Array, memory: Memory, timestep: TimeStep, state: State
     ) -> tuple[Decision, Memory]:
-        inputs = self.model.inputs(timestep, self.kind, memory)
+        inputs = self.model.inputs(timestep, self._kind(timestep), memory)
         prediction, memory = self.predict(inputs, memory)
         distribution = prediction.distribution
         action = distribution.mode() if self.greedy else distribution.sample(seed=fused(key))
@@ -60,7 +60,7 @@ class NetworkPolicy(Policy):
         counted = self.model.network.encoder in ("mlp", "conv")
         spaces = self.normalizer.space, env.observation_space
         for what, trained, given in (
-            ("kind", self.kind, env.kind),
+            ("kind", self.kind, env.kind if "multi_agent" in (self.kind, env.kind) else self.kind),
             ("observations", *(_outline(space, counted) for space in spaces)),
             ("actions", _outline(self.action_space), _outline(env.action_space)),
         ):
@@ -69,6 +69,12 @@ class NetworkPolicy(Policy):
                     f"This policy's network was built for {what} {trained}, "
                     f"but {type(env.unwrapped).__name__} has {what} {given}."
                 )
+
+    def _kind(self, timestep: TimeStep) -> Kind:
+        """A game and the same game against a fixed opponent share their policies."""
+        if self.kind == "multi_agent":
+            return self.kind
+        return "game" if timestep.active.ndim else "single_agent"
 
 
 def _outline(space: Any, counted: bool = True) -> str:

@@ -11,16 +11,19 @@ from jaxrl_envs.core.settings import setting
 class Network:
     """An encoder, a memory and a head. Each is a name or a Flax module class of your own.
 
-    The `set` encoder and the `transformer` and `min_gru` memories are made of pre-norm blocks.
+    The `set` and `board_transformer` encoders and the `transformer` and `min_gru` memories are
+    made of pre-norm blocks.
     """
 
-    encoder: Literal["auto", "mlp", "conv", "set"] | type = setting(
+    encoder: Literal["auto", "mlp", "conv", "resnet", "board_transformer", "set"] | type = setting(
         "auto", "`auto` is `set` for entities, `conv` for grids of 5 × 5 and up, or else `mlp`."
     )
     hidden: tuple[int, ...] = setting((64, 64), "Widths of the dense layers.", at_least=1)
     channels: tuple[int, ...] = setting((16,), "Widths of the 3 × 3 convolutions.", at_least=1)
     activation: Literal["tanh", "relu", "silu", "gelu"] = setting("tanh", "After every layer.")
     layer_norm: bool = setting(False, "Normalise each layer before its activation.")
+    board_width: int = setting(32, "Channels of `resnet` and `board_transformer`.", at_least=1)
+    board_layers: int = setting(3, "Their blocks.", at_least=1, at_most=100)
     set_size: int = setting(64, "The set encoder's width.", at_least=1)
     set_layers: int = setting(1, "The set encoder's blocks.", at_least=1, at_most=100)
     memory: Literal["none", "gru", "lstm", "min_gru", "transformer"] | type = setting(
@@ -52,7 +55,7 @@ class Network:
     def kv_count(self) -> int:
         return self.kv_heads or self.attention_heads
 
-    def check_heads(self, width: Literal["memory_size", "set_size"]) -> None:
+    def check_heads(self, width: Literal["memory_size", "set_size", "board_width"]) -> None:
         """Raises `InputError` unless attention can have that width."""
         size, heads = getattr(self, width), f"network.attention_heads = {self.attention_heads}"
         if size % self.attention_heads:

@@ -8,6 +8,7 @@ the runs within every task; `confidence`, `resamples` and `seed` set the percent
 from jaxrl_agents.stats.aggregates import aggregate, per_task, sample_efficiency, seeds_needed
 from jaxrl_agents.stats.distributions import performance_profile, rank_distribution
 from jaxrl_agents.stats.pairs import probability_of_improvement, verdicts
+from jaxrl_agents.stats.ratings import ratings
 from jaxrl_agents.stats.results import Curve, Estimate, Verdict
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "performance_profile",
     "probability_of_improvement",
     "rank_distribution",
+    "ratings",
     "sample_efficiency",
     "seeds_needed",
     "verdicts",

@@ -1,6 +1,8 @@
 """Scores: whole episodes on their own keys, never whichever finish first."""
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -21,7 +23,7 @@ MAX_EPISODES = 10_000_000
 _EPISODES_AT_ONCE = 1024
 
 # A seed's streams. Scores during training and later evaluations share no episode with each other.
-TRAINING, SCORING, _EVALUATION = range(3)
+TRAINING, SCORING, _EVALUATION, ARENA = range(4)
 
 
 def seed_key(seed: ArrayLike, stream: int) -> Array:
@@ -29,14 +31,21 @@ def seed_key(seed: ArrayLike, stream: int) -> Array:
 
 
 class Seated(Policy):
-    """`policy` in one seat of a game, and `opponent` in the others."""
+    """`policy` in one seat of a game, and `opponent` in the others.
+
+    An `opener` makes the first `opening` moves of all seats. Given the key, they are the same
+    whoever sits where.
+    """
 
     policy: Policy
     opponent: Policy
-    seat: Array
+    seat: ArrayLike
+    opener: Policy | None = None
+    opening: ArrayLike = 0
 
     def initial_memory(self, timestep: TimeStep) -> Memory:
-        return self.policy.initial_memory(timestep), self.opponent.initial_memory(timestep)
+        memories = (player.initial_memory(timestep) for player in (self.policy, self.opponent))
+        return *memories, jnp.int32(0)
 
     def act(
         self, key: Array, memory: Memory, timestep: TimeStep, state: State
@@ -45,7 +54,10 @@ class Seated(Policy):
         theirs, their_memory = self.opponent.act(derive(key, 1), memory[1], timestep, state)
         # Both follow every move, as in `rollout`: a reward may come on the other's turn.
         action = select(timestep.active[self.seat], ours.action, theirs.action)
-        return Decision(action), (our_memory, their_memory)
+        if self.opener is not None:
+            opened, _ = self.opener.act(derive(key, 2), None, timestep, state)
+            action = select(memory[2] < self.opening, opened.action, action)
+        return Decision(action), (our_memory, their_memory, memory[2] + 1)
 
 
 def play_episode(
@@ -60,6 +72,11 @@ def play_episode(
         seat = number % env.num_agents
         policy = Seated(policy, opponent or RandomPolicy.create(env), seat)
         scored = jnp.arange(env.num_agents) == seat
+    return play_out(policy, env, key, scored)
+
+
+def play_out(policy: Policy, env: Env, key: Array, scored: Array) -> dict[str, Array]:
+    """One episode's metrics, averaged over the `scored` agents."""
 
     def of_team(x: Array) -> Array:
         return jnp.float32(x).mean(where=scored) if jnp.ndim(x) else jnp.float32(x)
@@ -80,8 +97,12 @@ def play_episode(
 def play_episodes(
     policy: Policy, env: Env, key: Array, numbers: Array, opponent: Policy | None = None
 ) -> dict[str, Array]:
-    """`play_episode` for each of `numbers`, in batches that bound the memory."""
-    play = jax.vmap(functools.partial(play_episode, policy, env, key, opponent=opponent))
+    return in_batches(functools.partial(play_episode, policy, env, key, opponent=opponent), numbers)
+
+
+def in_batches(function: Callable[[Array], Any], numbers: Array) -> Any:
+    """`function` of each of `numbers`, in batches that bound the memory."""
+    play = jax.vmap(function)
     batches = -(-len(numbers) // _EPISODES_AT_ONCE)
     if batches == 1:
         return play(numbers)

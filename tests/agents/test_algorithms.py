@@ -10,21 +10,20 @@ from chex import assert_tree_all_finite, assert_trees_all_close
 import jaxrl_agents as rl
 import jaxrl_envs as envs
 from jaxrl_agents.algorithms import minibatches
-from jaxrl_agents.algorithms.collector import collect
+from jaxrl_agents.algorithms.on_policy import OnPolicyAgent
 from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_agents.experiments.policy_file import read_policy, save_policy
 from jaxrl_agents.networks.layout import Inputs
 from jaxrl_agents.networks.memories import MEMORIES
-from jaxrl_agents.training.compilation import unoptimized
 from jaxrl_agents.training.mesh import Layout
 from jaxrl_agents.training.program import Setup, build
 from jaxrl_agents.training.trainer import Job, Trainer
-from probes import TINY, Casualties, Constant, HiddenArm, Recall
+from probes import TINY, Casualties, Constant, HiddenArm, Recall, tiny
 
 KEY = jax.random.key(0)
-every_algorithm = pytest.mark.parametrize(
-    "algorithm", [ALGORITHMS.load(name) for name in ALGORITHMS.names()]
-)
+ALL = [ALGORITHMS.load(name) for name in ALGORITHMS.names()]
+MODEL_FREE = [algorithm for algorithm in ALL if algorithm is not rl.AlphaZero]
+REMEMBERING = [algorithm for algorithm in ALL if issubclass(algorithm, OnPolicyAgent)]
 
 
 def remembering(memory):
@@ -44,14 +43,16 @@ def run_updates(agent, env, updates, change=lambda state: state):
     def run():
         return jax.lax.scan(step, change(agent.init(KEY, env, rl.Run())), jnp.arange(updates))
 
-    return jax.jit(run, compiler_options=unoptimized())()
+    return jax.jit(run)()
 
 
-@every_algorithm
-@pytest.mark.parametrize("memory", ["none", "gru"])
+@pytest.mark.parametrize(
+    ("algorithm", "memory"), [(a, "none") for a in MODEL_FREE] + [(a, "gru") for a in REMEMBERING]
+)
 def test_a_time_limit_is_not_an_end(algorithm, memory):
-    changes = {"discount": 0.75, "normalize_rewards": False, "learning_rate": 0.02}
-    agent = algorithm.preset(Constant(), **TINY, **changes, **{"network.memory": memory})
+    changes = {"discount": 0.75, "learning_rate": 0.02}
+    changes |= {"normalize_rewards": False} if algorithm in REMEMBERING else {}
+    agent = algorithm.preset(Constant(), **tiny(algorithm), **changes, **{"network.memory": memory})
     env = Constant()
     state, _ = run_updates(agent, env, 400)
     policy, (_, timestep) = agent.policy(state, env), envs.vectorize(env, 1).reset(KEY)
@@ -97,10 +98,10 @@ def test_the_ratio_is_one_before_any_gradient_step(name, memory):
     assert metrics["ratio"].max() < 1e-4 and metrics["value"].max() < 1e-3
 
 
-@every_algorithm
+@pytest.mark.parametrize("algorithm", MODEL_FREE)
 def test_dead_agents_and_single_legal_actions_stay_finite(algorithm):
     env = Casualties()
-    agent = algorithm.preset(env, **TINY, learning_rate=0.03)
+    agent = algorithm.preset(env, **tiny(algorithm), learning_rate=0.03)
     state, metrics = run_updates(agent, env, 60)
     assert_tree_all_finite((metrics, state.shared.policy))
     assert metrics["value_loss"].max() < 100
@@ -113,7 +114,7 @@ def test_saturated_actions_stay_finite():
     assert_tree_all_finite((metrics, state.shared.policy))
 
 
-@every_algorithm
+@pytest.mark.parametrize("algorithm", REMEMBERING)
 @pytest.mark.parametrize("memory", MEMORIES)
 def test_a_memory_solves_what_needs_one(algorithm, memory):
     env = Recall()
@@ -143,10 +144,11 @@ def test_each_player_reads_all_that_it_earned_since_its_last_move():
 
     def play():
         state = agent.init(KEY, env, rl.Run())
-        options = {"first_slot": 0, "steps": 40, "discount": 1.0}
-        return collect(KEY, state.shared.policy, lambda d, _: d, env, state.per_env, **options)[1]
+        return agent.replace(rollout_steps=40)._collect(state.shared, state.per_env, env, rl.Run())[
+            1
+        ]
 
-    segment = jax.device_get(jax.jit(play, compiler_options=unoptimized())())
+    segment = jax.device_get(jax.jit(play)())
     earned, inputs = np.zeros((8, 2)), segment.inputs
     for time, reward in enumerate(segment.rewards.reward):
         earned *= ~inputs.first[time, :, None]
@@ -161,28 +163,24 @@ def test_a_policy_over_entities_is_saved_and_plays_more_of_them(tmp_path):
         agent = rl.PPO.preset(
             few, **TINY, network={**remembering("transformer"), "encoder": encoder}
         )
-        state = jax.jit(
-            lambda agent=agent: agent.init(KEY, few, rl.Run()), compiler_options=unoptimized()
-        )()
+        state = jax.jit(lambda agent=agent: agent.init(KEY, few, rl.Run()))()
         save_policy(agent.policy(state, few), tmp_path / encoder, {})
     assert (rl.evaluate(read_policy(tmp_path / "auto"), many, episodes=2)["length"] == 5).all()
     with pytest.raises(envs.InputError, match=r"Entities\(Box\[10\], 2\)"):
         rl.evaluate(read_policy(tmp_path / "mlp"), many)
 
 
-@every_algorithm
-@pytest.mark.parametrize("name", envs.names())
+@pytest.mark.parametrize(
+    ("algorithm", "name"),
+    [(rl.PPO, name) for name in envs.names()] + [(algorithm, "tic_tac_toe") for algorithm in ALL],
+)
 def test_no_key_is_used_twice(algorithm, name):
     env = envs.make(name)
-    if algorithm is rl.PQN and isinstance(env.action_space, envs.spaces.Box):
-        with pytest.raises(envs.InputError, match="PQN needs discrete actions"):
-            algorithm().validate(env)
-        return
-    agent = algorithm.preset(env, **TINY, **{"network.memory": "none"})
+    agent = algorithm.preset(env, **tiny(algorithm), **{"network.memory": "none"})
 
     def train(key):
-        state, _ = agent.update(agent.init(key, env, rl.Run()), env, rl.Run())
-        return agent.update(state, env, rl.Run())[1]
+        state = agent.init(key, env, rl.Run())
+        return jax.lax.scan(lambda state, _: agent.update(state, env, rl.Run()), state, length=2)[1]
 
     with jax.debug_key_reuse(True):
         assert "reward" in jax.eval_shape(train, KEY)
@@ -224,13 +222,14 @@ def test_raw_gradients_are_equal_on_one_and_two_devices(algorithm, name, memory)
     assert_trees_all_close(*states, rtol=1e-3, atol=1e-5)
 
 
-@every_algorithm
+@pytest.mark.parametrize("algorithm", ALL)
 @pytest.mark.parametrize("backend", ["tpu", "cuda"])
 def test_the_sharded_program_lowers_for_accelerators(algorithm, backend, monkeypatch):
     monkeypatch.setattr(jax, "default_backend", lambda: backend)
-    env = envs.make("breakout")
-    memory = remembering("transformer" if algorithm is rl.PPO else "gru")
-    agent = algorithm.preset(env, **TINY, network={**memory, "encoder": "conv", "bfloat16": True})
+    env = envs.make("connect_four" if algorithm is rl.AlphaZero else "breakout")
+    memory = remembering({rl.PPO: "transformer", rl.PQN: "gru"}.get(algorithm, "none"))
+    network = {**memory, "encoder": "conv", "bfloat16": True}
+    agent = algorithm.preset(env, **tiny(algorithm), network=network)
     setup = jax.tree.map(lambda x: np.stack([x] * 4), Setup(agent, env, np.uint32(0)))
     program = build(Layout(2, 2), episodes=4)
 

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shlex
@@ -10,9 +11,10 @@ import imageio.v3 as imageio
 import pandas as pd
 import pytest
 
+import jaxrl_agents as rl
 import jaxrl_envs as envs
 from jaxrl_agents.cli.main import main
-from probes import TINY
+from probes import TINY, tiny
 
 SMALL = " ".join(f"--set {name}={value}" for name, value in TINY.items())
 
@@ -72,7 +74,10 @@ def test_from_training_to_a_recording(jaxrl, tmp_path):
 
 
 def test_list_and_controllers(jaxrl):
-    assert json.loads(jaxrl("list --json")) == {"envs": envs.names(), "algorithms": ["ppo", "pqn"]}
+    assert json.loads(jaxrl("list --json")) == {
+        "envs": envs.names(),
+        "algorithms": ["alphazero", "dqn", "ppo", "pqn"],
+    }
     means = json.loads(jaxrl("eval nearest_neighbor tsp:num_cities=10 --json"))
     assert means["length"] == 10 and means["tour_length"] == pytest.approx(-means["return"])
 
@@ -123,3 +128,44 @@ def test_ctrl_c_leaves_a_run_that_resumes(tmp_path):
     assert pd.read_csv(folder / "scores.csv")["step"].max() == 10**6
     if len(os.sched_getaffinity(0)) > 1:
         assert "runs: 2" in (folder / "experiment.yaml").read_text()
+
+
+def test_a_searcher_trains_and_meets_others_in_the_arena(jaxrl):
+    settings = " ".join(f"--set {name}={value}" for name, value in tiny(rl.AlphaZero).items())
+    jaxrl(f"train alphazero tic_tac_toe --steps 128 --seeds 2 {settings} --out run")
+    command = "arena tic_tac_toe random run:simulations=0 --games 20"
+    result = json.loads(jaxrl(f"{command} --json"))
+    assert set(result["ratings"]) == {"random", *(f"run:simulations=0,seed={i}" for i in (0, 1))}
+    assert sum(rating["value"] for rating in result["ratings"].values()) == pytest.approx(
+        0, abs=1e-6
+    )
+    assert len(result["pairs"]) == 3 and "Mean return" in jaxrl(command)
+    assert "simulations must be from 0" in jaxrl("arena tic_tac_toe run:simulations=-1", 2)
+    assert "built for observations" in jaxrl("arena hex random run", 2)
+
+
+def test_a_person_plays_in_the_terminal(jaxrl, monkeypatch):
+    cells = [f"{column}{row}" for row in "123" for column in "ABC"]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(["z9", "moves", *cells * 5])))
+    printed = jaxrl("play random tic_tac_toe --human 1 --seed 3")
+    assert "'z9' is no legal move" in printed and "random plays" in printed
+    assert "Your return is" in printed.splitlines()[-1]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("bet\n"))
+    printed = jaxrl("play random kuhn_poker --human 0 --seed 0")
+    assert printed.count("Your card") == 1 and "Your return is" in printed
+    assert "Your return" not in jaxrl("play random kuhn_poker --human 0")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("arena cartpole random random", "given twice"),
+        ("arena cartpole random", "needs a game for two"),
+        ("arena hex random", "2 to 100 policies"),
+        ("play random hex", "either --out FILE.gif, or --human"),
+        ("play random hex --human 2", "seat from 0 to 1"),
+        ("play random cartpole --human 0", "needs a turn-based game"),
+    ],
+)
+def test_mistakes_in_games_are_named(jaxrl, command, message):
+    assert message in jaxrl(command, 2)

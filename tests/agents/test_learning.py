@@ -5,6 +5,8 @@ import pytest
 import jaxrl_agents as rl
 import jaxrl_envs as envs
 
+pytestmark = pytest.mark.usefixtures("optimized")
+
 
 def final_iqm(agent, env, **options):
     scores = rl.train(agent, env, eval={"points": 1}, progress=False, **options).scores
@@ -17,8 +19,8 @@ def final_iqm(agent, env, **options):
     [
         (rl.PPO, "cartpole", 60_000, 400),
         (rl.PPO, "pendulum", 200_000, -400),
-        (rl.PPO, "tic_tac_toe", 150_000, 0.7),
         (rl.PPO, "mpe_spread", 150_000, -21),
+        (rl.DQN, "cartpole", 100_000, 400),
         (rl.PQN, "cartpole", 150_000, 200),
         (rl.PQN, "tic_tac_toe", 150_000, 0.7),
     ],

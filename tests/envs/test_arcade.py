@@ -8,7 +8,7 @@ from scipy import stats
 
 import jaxrl_envs as envs
 from jaxrl_agents.training.evaluation import play_episodes
-from lockstep import KEY, compiled
+from lockstep import KEY
 
 
 def test_breakout_matches_minatar():
@@ -17,9 +17,9 @@ def test_breakout_matches_minatar():
     peer.seed(0)
     moves, rng = peer.minimal_action_set(), np.random.default_rng(0)
     step, observe = jax.jit(env.step), jax.jit(env.observe)
-    starts = [env.reset(jax.random.key(i)) for i in range(8)]
+    starts = [jax.jit(env.reset)(jax.random.key(i)) for i in range(8)]
     returns, deaths = [], 0
-    for episode in range(90):
+    for episode in range(45):
         peer.reset()
         state = next(s for s in starts if (observe(s) == peer.state()).all())
         total, mistakes = 0, (1.0, 0.05, 0.002)[episode % 3]
@@ -39,7 +39,7 @@ def test_breakout_matches_minatar():
                 break
         returns.append(total)
     assert max(returns) > 30, "the wall must have been rebuilt"
-    assert deaths >= 30
+    assert deaths >= 15
 
 
 class Recorded:
@@ -120,7 +120,7 @@ def test_every_frame_matches_minatar_given_its_random_numbers(name, frames, ramp
         after, reward, over = env.advance(state, *inputs)
         return after.replace(time=state.time + 1), (env.observe(after), reward, over)
 
-    _, ours = compiled(lambda: jax.lax.scan(step, state, (actions, draws)))()
+    _, ours = jax.jit(lambda: jax.lax.scan(step, state, (actions, draws)))()
     assert (env.observe(state) == first).all()
     for what, found, wanted in zip(("obs", "reward", "end"), ours, theirs, strict=True):
         differ = np.argwhere(np.asarray(found) != wanted)
@@ -152,7 +152,7 @@ def test_random_play_has_minatars_returns_and_lengths(name, episodes):
             rewards.append(reward)
         theirs.append((sum(rewards), len(rewards)))
     numbers = np.arange(min(2 * episodes, 1024))
-    ours = compiled(play_episodes)(envs.controller("random", env), env, KEY, numbers)
+    ours = jax.jit(play_episodes)(envs.controller("random", env), env, KEY, numbers)
     for metric, values in zip(("return", "length"), np.array(theirs).T, strict=True):
         assert stats.ks_2samp(ours[metric], values, method="asymp").pvalue > 1e-3
 

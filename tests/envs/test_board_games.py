@@ -7,7 +7,7 @@ import pytest
 from chex import assert_trees_all_equal
 
 import jaxrl_envs as envs
-from lockstep import KEY, compiled, random_games
+from lockstep import KEY, random_games
 
 GAMES = [name for name in envs.names() if envs.make(name).kind == "game"]
 
@@ -123,7 +123,7 @@ def test_poker_matches_open_spiel_and_shows_just_what_a_player_knows(name, situa
 
 def test_go_remembers_boards_and_draws_a_long_cycle():
     env = envs.make("go", size=2, history=2)
-    step, state = compiled(env.step), env.reset(KEY)
+    step, state = jax.jit(env.step), env.reset(KEY)
     for action in (0, 3, 1, 2, 0, 1, 0):  # Two stones fall, then one, and then three.
         before = np.asarray(env.observe(state))
         state, outcome = step(KEY, state, action)
@@ -138,7 +138,7 @@ def test_go_remembers_boards_and_draws_a_long_cycle():
 def test_an_illegal_move_loses_and_changes_nothing(name):
     env = envs.make(name)
     plies = list(zip(range(30), random_games(env, 16), strict=False))
-    step = compiled(jax.vmap(env.step, (None, 0, 0)))
+    step = jax.jit(jax.vmap(env.step, (None, 0, 0)))
     for _, ply in plies:
         n, rows = ply.mask.shape[1], np.arange(16) % len(ply.games)
         masked = np.where(
@@ -200,7 +200,7 @@ def test_2048_matches_open_spiel():
 def test_2048_merges_the_largest_tiles_and_ends_at_an_idle_move():
     env = envs.make("game_2048")
     rows = tuple(np.uint32([0x0F0F1010, 0, 0, 0]))
-    state, step = env.reset(KEY).replace(rows=rows, moves=np.uint32(0b1110)), compiled(env.step)
+    state, step = env.reset(KEY).replace(rows=rows, moves=np.uint32(0b1110)), jax.jit(env.step)
     after, outcome = step(KEY, state, 3)
     assert outcome.reward == 2**17 + 2**16 and after.exponents[0, :2].tolist() == [17, 16]
     for action in (0, 4, -1):

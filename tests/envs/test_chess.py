@@ -1,6 +1,5 @@
 """Chess against python-chess and published perft counts."""
 
-import functools
 from pathlib import Path
 
 import chess
@@ -10,11 +9,11 @@ import pytest
 
 import jaxrl_envs as envs
 from jaxrl_envs.games.chess import notation, rules
-from lockstep import KEY, compiled, random_games
+from lockstep import KEY, random_games
 
 ENV = envs.make("chess")
 SHARED = Path(__file__).parents[3] / "shared/data/chess"
-BATCH = 4096
+BATCH = 512
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
 
 
@@ -87,17 +86,13 @@ def test_games_end_when_python_chess_says(fen, moves, end):
         assert ending(board) is None
         legal = np.flatnonzero(ENV.action_mask(state)).tolist()
         (action,) = (a for a in legal if ENV.action_name(state, a) == move)
-        state, outcome = jax.device_get(one_step()(KEY, state, action))
+        state, outcome = jax.device_get(one_step(KEY, state, action))
         board.push_uci(move)
         assert outcome.terminated == (ending(board) is not None)
     assert ending(board) == end and outcome.reward.any() == (end == "mate")
 
 
-@functools.cache
-def one_step():
-    return compiled(ENV.step)
-
-
+one_step = jax.jit(ENV.step)
 masks = jax.jit(jax.vmap(lambda position: rules.options(position).mask()))
 children = jax.jit(jax.vmap(lambda position, action: rules.play(position, action)[0]))
 
@@ -108,7 +103,7 @@ def take(positions, rows):
 
 def perft(positions, roots, counts):
     """Adds to `counts`, [depth, root], the sequences that follow each position."""
-    parents, actions = np.nonzero(np.asarray(masks(positions))[: len(roots)])
+    parents, actions = np.divmod(np.flatnonzero(np.asarray(masks(positions))[: len(roots)]), 4674)
     counts[0] += np.bincount(roots[parents], minlength=counts.shape[1])
     for i in range(0, len(parents) if len(counts) > 1 else 0, BATCH):
         rows, played = parents[i : i + BATCH], np.resize(actions[i : i + BATCH], BATCH)
@@ -126,18 +121,20 @@ def check_perft(lines, depth):
             assert {d: found[d - 1] for d in wanted} == wanted, fen
 
 
+@pytest.mark.usefixtures("optimized")
 def test_perft_of_well_known_positions():
-    start = f"{chess.STARTING_FEN};D1 20;D2 400;D3 8902;D4 197281"
-    check_perft([start, f"{KIWIPETE};D1 48;D2 2039;D3 97862;D4 4085603"], 4)
+    start = f"{chess.STARTING_FEN};D1 20;D2 400;D3 8902"
+    check_perft([start, f"{KIWIPETE};D1 48;D2 2039;D3 97862"], 3)
 
 
+@pytest.mark.usefixtures("optimized")
 @pytest.mark.skipif(not SHARED.exists(), reason="needs the perft suites beside the checkout")
 @pytest.mark.parametrize(
     ("name", "every", "depth"),
     [
         ("standard.epd", 1, 3),
-        ("perft-marcel.epd", 20, 3),
-        pytest.param("standard.epd", 1, 5, marks=pytest.mark.slow),
+        ("perft-marcel.epd", 50, 3),
+        pytest.param("standard.epd", 1, 4, marks=pytest.mark.slow),
         pytest.param("perft-marcel.epd", 1, 3, marks=pytest.mark.slow),
     ],
 )

@@ -5,7 +5,6 @@ import pytest
 from chex import assert_trees_all_close, assert_trees_all_equal
 
 import jaxrl_envs as envs
-from jaxrl_agents.training.compilation import unoptimized
 
 KEY = jax.random.key(0)
 
@@ -24,36 +23,46 @@ def play(env, n, steps, instances=None, first_slot=0):
         start = vector.reset(KEY, instances, first_slot=first_slot)
         return jax.lax.scan(step, start, jax.random.split(jax.random.key(1), steps))[1]
 
-    return jax.device_get(jax.jit(run, compiler_options=unoptimized())())
+    return jax.device_get(jax.jit(run)())
+
+
+# Small enough that every slot sees several episodes.
+SMALL = {"t_maze": {"length": 1, "corridors": 1}, "go": {"size": 3}, "hex": {"size": 3}}
+# How many different first states there are, where there are few.
+STARTS = {"t_maze": 2, "dark_room": 64, "breakout": 2, "kuhn_poker": 6, "leduc_poker": 120}
+STARTS |= dict.fromkeys(["asterix", "seaquest", "space_invaders"], 1)
+
+
+def variant(name, cheap):
+    base = envs.make(name)
+    settings = {"max_steps": 14} if "max_steps" in base.__dataclass_fields__ else {}
+    return type("Variant", (type(base),), {"cheap_reset": cheap})(**settings, **SMALL.get(name, {}))
+
+
+@pytest.mark.parametrize("name", ["cartpole", "go", "mpe_spread", "rule_grid"])
+def test_slots_are_the_same_whatever_the_batch(name):
+    """Gathering the finished slots of a batch equals resetting all slots of a shard."""
+    _, batch = play(variant(name, False), 37, 60)
+    _, shard = play(variant(name, True), 5, 60, first_slot=20)
+    assert batch.first.sum(0).min() >= 2
+    assert_trees_all_close(jax.tree.map(lambda x: x[:, 20:25], batch), shard, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", envs.names())
-def test_slots_reset_exactly_whatever_the_batch(name):
-    """Gathering the finished slots of a batch equals resetting all slots of a shard."""
-    base = envs.make(name)
-    settings = {"max_steps": 14} if "max_steps" in base.__dataclass_fields__ else {}
-    settings |= {"length": 1, "corridors": 1} if name == "t_maze" else {}
-    gathered, selected = (
-        type("Variant", (type(base),), {"cheap_reset": cheap})(**settings)
-        for cheap in (False, True)
-    )
-    steps = max(60, 2 * gathered.max_steps)
-    (states, batch), (_, shard) = play(gathered, 37, steps), play(selected, 5, steps, first_slot=20)
-    assert_trees_all_close(jax.tree.map(lambda x: x[:, 20:25], batch), shard, atol=1e-4)
-
+def test_every_episode_starts_afresh(name):
+    env = variant(name, envs.make(name).cheap_reset)
+    states, batch = play(env, 37, max(60, 2 * env.max_steps))
     done = batch.terminated | batch.truncated
     assert (batch.first == done).all() and done.sum(0).min() >= 2
-    obs, final = (jax.tree.leaves(x)[0] for x in (batch.obs, batch.final_obs))
-    np.testing.assert_allclose(obs[~done], final[~done], atol=1e-6)
-    if ".memory." in type(base).__module__:  # These hide what is new about an episode.
+    for obs, final in zip(*map(jax.tree.leaves, (batch.obs, batch.final_obs)), strict=True):
+        np.testing.assert_allclose(obs[~done], final[~done], atol=1e-6)
+    if hasattr(states, "time"):
         assert not states.time[done].any() and states.time[~done].all()
-        starts = np.column_stack([x[done].reshape(done.sum(), -1) for x in jax.tree.leaves(states)])
-        expected = {"t_maze": 2, "dark_room": 64}.get(name, done.sum())
-        assert 0.8 * expected < len(np.unique(starts, axis=0)) <= expected
-        return
-    assert all((a != b).any() for a, b in zip(obs[done], final[done], strict=True))
-    starts = len(np.unique(obs[done], axis=0))
-    assert starts == {"tic_tac_toe": 1, "breakout": 2}.get(name, done.sum())
+    starts = np.column_stack([x[done].reshape(done.sum(), -1) for x in jax.tree.leaves(states)])
+    expected = 1 if getattr(env, "perfect_information", False) else STARTS.get(name, done.sum())
+    # 2048 has 480 starts, of which a quarter are common.
+    least = 0.5 if name == "game_2048" else 0.8
+    assert least * expected < len(np.unique(starts, axis=0)) <= expected
 
 
 def test_slots_replay_their_instances():

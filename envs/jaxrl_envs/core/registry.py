@@ -99,6 +99,7 @@ WRAPPERS = Registry(
     {
         "randomize": "jaxrl_envs.wrappers.randomize.Randomize",
         "trials": "jaxrl_envs.wrappers.trials.Trials",
+        "versus": "jaxrl_envs.wrappers.versus.Versus",
     },
 )
 

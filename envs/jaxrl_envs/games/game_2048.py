@@ -85,7 +85,7 @@ def add_tile(key: Array, rows: Words) -> Words:
 
 
 class Game2048State(struct.PyTreeNode):
-    """`rows` go from the top, and their bytes from the left. `moves` has a bit for each legal one."""
+    """`rows` go from the top, and their bytes from the left. `moves` has a bit per legal one."""
 
     rows: Words
     moves: Array
@@ -135,7 +135,7 @@ class Game2048(Env):
         return state.exponents[..., None] == np.arange(_EXPONENTS, dtype=np.uint8)
 
     def action_mask(self, state: Game2048State) -> Array:
-        return (state.moves & np.uint32([1, 2, 4, 8])) != 0
+        return (state.moves & np.array([1, 2, 4, 8], np.uint32)) != 0
 
     def render(self, state: Game2048State) -> np.ndarray:
         canvas = Canvas((-0.55, 3.55), (-3.55, 0.55), background=GREY)

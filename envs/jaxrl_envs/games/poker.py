@@ -112,6 +112,10 @@ class Poker(Game):
 
     def text(self, state: PokerState) -> str:
         public = f", public card {self._rank(state, 2)}" if state.round else ""
+        if state.turn >= 2 and not state.owed:
+            return (
+                f"Player 0 shows {self._rank(state, 0)}, player 1 {self._rank(state, 1)}{public}."
+            )
         own = self._rank(state, int(self.current_player(state)))
         return f"Your card {own}{public}. You have put in {state.stake}, and owe {state.owed}."
 

@@ -3,5 +3,6 @@
 from jaxrl_envs.wrappers.base import Wrapper
 from jaxrl_envs.wrappers.randomize import Randomize
 from jaxrl_envs.wrappers.trials import Trials
+from jaxrl_envs.wrappers.versus import Versus
 
-__all__ = ["Randomize", "Trials", "Wrapper"]
+__all__ = ["Randomize", "Trials", "Versus", "Wrapper"]

@@ -53,7 +53,7 @@ class Swimmers(struct.PyTreeNode):
         def push(queue: Array, new: Array) -> Array:
             return jnp.where(happens, jnp.append(jnp.asarray(new, queue.dtype), queue[:-1]), queue)
 
-        return jax.tree.map(push, self, jax.tree.structure(self).unflatten(fields))
+        return jax.tree.map(push, self, jax.tree.unflatten(jax.tree.structure(self), fields))
 
     def at(self, row: Array, place: Array) -> Array:
         return (self.row == row) & ((self.place & place) != 0)

@@ -129,7 +129,9 @@ def write_fen(position: Position, clock: int, ply: int) -> str:
     ranks = "/".join("".join(rank) for rank in letters(position, black))
     rooks = _squares(position.castling, black)
     rights = "".join(right for right, (_, rook) in _RIGHTS.items() if rooks[rook])
-    passed = "".join(_name(square) for square in np.flatnonzero(_squares(position.passed, black)))
+    passed = "".join(
+        _name(int(square)) for square in np.flatnonzero(_squares(position.passed, black))
+    )
     board = re.sub(r"\.+", lambda gap: str(len(gap[0])), ranks)
     return f"{board} {'wb'[black]} {rights or '-'} {passed or '-'} {clock} {ply // 2 + 1}"
 

@@ -1,4 +1,4 @@
-"""The POLICY argument."""
+"""Policies by the text that names them, on the command line and in experiment files."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,10 +6,11 @@ from pathlib import Path
 from jaxrl_agents.experiments.loading import policy_files
 from jaxrl_agents.experiments.policy_file import read_policy, read_run
 from jaxrl_agents.experiments.result import only_run, select_runs
+from jaxrl_agents.networks.search import SearchPolicy
 from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_agents.storage.syntax import split_settings
 from jaxrl_envs.core.env import Env
-from jaxrl_envs.core.errors import unknown
+from jaxrl_envs.core.errors import InputError, unknown
 from jaxrl_envs.core.policy import Policy
 from jaxrl_envs.core.registry import CONTROLLERS, controller
 from jaxrl_envs.core.settings import convert
@@ -34,8 +35,8 @@ def find_policies(text: str, env: Env, task: str, *, every_seed: bool) -> list[N
     if not Path(name).exists():
         raise unknown("controller, file or folder", name, CONTROLLERS.names())
     filters = {k.strip(): v.strip() for k, _, v in (a.partition("=") for a in assignments)}
-    for key in filters.keys() - set(RUN_COLUMNS):
-        raise unknown("way to narrow a run folder", key, RUN_COLUMNS)
+    for key in filters.keys() - {*RUN_COLUMNS, "simulations"}:
+        raise unknown("option of a policy", key, [*RUN_COLUMNS, "simulations"])
 
     files = policy_files(Path(name))
     if any(run[1] == task for run in files):
@@ -44,8 +45,22 @@ def find_policies(text: str, env: Env, task: str, *, every_seed: bool) -> list[N
     runs = select_runs(files, filters.get("algorithm"), filters.get("task"), seed)
     only_run(runs, any_seed=every_seed)
     found = [
-        NamedPolicy(read_policy(files[run]), run[0], run[2], read_run(files[run])["step"])
+        NamedPolicy(
+            _read(files[run], filters.get("simulations")),
+            run[0],
+            run[2],
+            read_run(files[run])["step"],
+        )
         for run in runs
     ]
     found[0].policy.check(env)
     return found
+
+
+def _read(path: Path, simulations: str | None) -> Policy:
+    policy = read_policy(path)
+    if simulations is None:
+        return policy
+    if not isinstance(policy, SearchPolicy):
+        raise InputError(f"{path} does not search, so it has no simulations.")
+    return policy.replace(simulations=convert("simulations", simulations, int))
