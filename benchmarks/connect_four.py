@@ -81,7 +81,7 @@ if __name__ == "__main__":
     policies = [entry.policy for (entry,) in found]
     for name, policy in zip(options.policies, policies, strict=True) if options.games else ():
         returns = match(policy, options.games, options.seed)
-        (score,) = rl.stats.ratings({(name, "mcts"): (returns + 1) / 2})[1].values()
+        (score,) = rl.stats.ratings({(name, "mcts"): (returns + 1) / 2}).pairs.values()
         counts = ", ".join(str((returns == result).sum()) for result in (1, 0, -1))
         print(f"{name}: wins, draws and losses {counts}; score {score}", flush=True)
     for path in options.positions:

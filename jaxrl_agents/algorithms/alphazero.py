@@ -52,15 +52,17 @@ class AlphaZero(OffPolicyAgent):
         at_least=0,
         at_most=MAX_SIMULATIONS,
     )
-    considered_actions: int = setting(16, "The most that the root samples.", at_least=1)
+    considered_actions: int = setting(
+        16, "Moves that the root tries, or simulations / 8 if more.", at_least=1
+    )
     temperature: float = setting(
-        1.25, "Softens the prior at the root in self-play, so that it never gets too sure.", above=0
+        1.75, "Softens the prior at the root in self-play, so that it never gets too sure.", above=0
     )
     epsilon: float = setting(
-        0.1, "The share of moves in self-play that are random.", at_least=0, at_most=1
+        0.2, "The share of moves in self-play that are random.", at_least=0, at_most=1
     )
     trace_decay: float = setting(
-        0.9,
+        0.8,
         "λ of the value target. 1 is the game's result, and 0 the next search's value.",
         at_least=0,
         at_most=1,
@@ -78,9 +80,7 @@ class AlphaZero(OffPolicyAgent):
             raise InputError("A search cannot use network.last_action or network.last_reward.")
 
     def policy(self, state: AgentState, env: Env) -> SearchPolicy:
-        return SearchPolicy(
-            state.shared.policy, env, self.play_simulations, self.considered_actions
-        )
+        return self._searcher(state.shared, env, self.play_simulations)
 
     def loss(
         self, params: Any, prediction: Prediction, batch: Batch, run: Run
@@ -95,8 +95,13 @@ class AlphaZero(OffPolicyAgent):
         loss = metrics["policy_loss"] + self.value_weight * metrics["value_loss"]
         return loss + self.weight_decay * size, metrics
 
+    def _searcher(self, learner: Learner, env: Env, simulations: int) -> SearchPolicy:
+        return SearchPolicy(
+            learner.policy, env, simulations, self.considered_actions, self.discount
+        )
+
     def _choose(self, keys: Array, learner: Learner, slots: Slots, env: Env, run: Run) -> Choice:
-        searcher = SearchPolicy(learner.policy, env, self.simulations, self.considered_actions)
+        searcher = self._searcher(learner, env, self.simulations)
 
         def draw(key: Array) -> tuple[Array, Array]:
             noise = jax.random.gumbel(fused(derive(key, 0)), (searcher.actions,))

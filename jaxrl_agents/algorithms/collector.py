@@ -35,7 +35,7 @@ class Choice(struct.PyTreeNode):
 
     Attributes:
         memory: after this step. A rollout does not keep it.
-        own: the learner chose, and no opponent from a pool. None means always.
+        own: the action is the learner's own, and not a pool's or a random one. None means always.
         guide: the logits of a better policy, from a search.
     """
 

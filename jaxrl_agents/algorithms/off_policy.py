@@ -34,7 +34,9 @@ class OffPolicyAgent(NetworkAgent):
     )
     batch_size: int = setting(128, "Samples per gradient step, over all devices.", at_least=1)
     gradient_steps: int = setting(8, "Per update.", at_least=1)
-    warmup_steps: int = setting(1000, "Steps that are collected before learning.", at_least=0)
+    warmup_steps: int = setting(
+        1000, "Steps that are collected before learning.", at_least=0, at_most=10**9
+    )
 
     def validate(self, env: Env) -> None:
         super().validate(env)

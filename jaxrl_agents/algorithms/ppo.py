@@ -11,7 +11,7 @@ from jaxrl_agents.algorithms.collector import Choice, Segment, Slots
 from jaxrl_agents.algorithms.learner import Batch, Learner
 from jaxrl_agents.algorithms.on_policy import OnPolicyAgent
 from jaxrl_agents.algorithms.returns import spread
-from jaxrl_agents.algorithms.self_play import Past, learner_moves
+from jaxrl_agents.algorithms.self_play import Past, copies, learner_moves
 from jaxrl_agents.networks.heads import Categorical
 from jaxrl_agents.networks.models import ActorCritic, Model, Prediction
 from jaxrl_agents.networks.policy import NetworkPolicy
@@ -44,8 +44,8 @@ class PPO(OnPolicyAgent):
     anchor_weight: float = setting(
         0.0, "In a game, of the KL divergence from a moving average of the policy.", at_least=0
     )
-    anchor_rate: float = setting(
-        0.02, "How far that average moves per update.", at_least=0, at_most=1
+    anchor_updates: int = setting(
+        0, "The horizon of that average, in updates; 0 keeps none.", at_least=0
     )
 
     def model(self, env: Env) -> Model:
@@ -64,8 +64,12 @@ class PPO(OnPolicyAgent):
             raise InputError(
                 f"pool_size = {self.pool_size} must divide num_envs = {self.num_envs}."
             )
-        if env.kind == "game" and isinstance(env.action_space, Box) and self.anchor_weight > 0:
-            raise InputError("anchor_weight needs discrete actions.")
+        if env.kind == "game" and self.anchor_weight > 0 and not self.anchor_updates:
+            raise InputError(
+                "anchor_weight needs a moving average. Set anchor_updates, such as 50."
+            )
+        if env.kind == "game" and self.anchor_updates and isinstance(env.action_space, Box):
+            raise InputError("anchor_updates needs discrete actions.")
         super().validate(env)
 
     def can_shard(self, env: Env, shards: int) -> bool:
@@ -94,15 +98,18 @@ class PPO(OnPolicyAgent):
         )
         if batch.guide is not None:
             drift = prediction.distribution.kl_divergence(Categorical(batch.guide))
-            metrics["anchor_kl"] = jnp.mean(batch.acted * drift) * (self.anchor_weight > 0)
+            metrics["anchor_kl"] = jnp.mean(batch.acted * drift)
             loss += self.anchor_weight * metrics["anchor_kl"]
         return loss, metrics
 
-    def _past(self, policy: NetworkPolicy) -> Past | None:
-        return Past.create(policy, self.pool_size) if policy.kind == "game" else None
+    def _past(self, policy: NetworkPolicy) -> Past:
+        if policy.kind != "game":
+            return Past(None, None)
+        average = jax.tree.map(jnp.copy, policy.params) if self.anchor_updates else None
+        return Past(average, copies(policy, self.pool_size) if self.pool_size else None)
 
     def _choose(self, keys: Array, learner: Learner, slots: Slots, env: Env, run: Run) -> Choice:
-        if learner.past is None or learner.past.pool is None:
+        if learner.past.pool is None:
             return super()._choose(keys, learner, slots, env, run)
         own = learner_moves(slots, self.pool_share)
         ours, theirs = (
@@ -124,21 +131,15 @@ class PPO(OnPolicyAgent):
         centered, variance = spread(batch.target - batch.value, roles * batch.acted, run.mean)
         scale = jax.lax.rsqrt(jnp.maximum(variance, self.advantage_floor**2))
         batch = batch.replace(advantage=(roles * centered * scale).sum(0))
-        if learner.past is None or not isinstance(env.action_space, Discrete):
+        if learner.past.average is None:
             return batch
         average = learner.policy.replace(params=learner.past.average)
-        guide = jax.lax.cond(
-            self.anchor_weight > 0,
-            lambda: average.predict(batch.inputs, memory, sequence=True)[0].distribution.logits,
-            lambda: jnp.zeros((*batch.action.shape, average.model.actions), jnp.float32),
-        )
-        return batch.replace(guide=guide)
+        prediction, _ = average.predict(batch.inputs, memory, sequence=True)
+        return batch.replace(guide=prediction.distribution.logits)
 
     def _finish(self, learner: Learner, segment: Segment, run: Run) -> Learner:
         learner = super()._finish(learner, segment, run)
-        if learner.past is None:
-            return learner
-        past = learner.past.add(
-            learner.policy, learner.updates, self.anchor_rate, self.pool_interval
+        horizon, interval = self.anchor_updates, self.pool_interval
+        return learner.replace(
+            past=learner.past.add(learner.policy, learner.updates, horizon, interval)
         )
-        return learner.replace(past=past)

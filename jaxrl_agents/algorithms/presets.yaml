@@ -1,5 +1,25 @@
 # Settings over each algorithm's defaults, and the steps that they were tuned for.
 # They were tuned on seeds from 100 up. The scores in baselines/ are from seeds 0 to 4.
+alphazero:
+  connect_four:
+    steps: 12_000_000
+    num_envs: 256
+    rollout_steps: 16
+    buffer_size: 400_000
+    gradient_steps: 48
+    simulations: 16
+    play_simulations: 128
+    network: {encoder: mlp, hidden: [256, 256, 256], layer_norm: true}
+  tic_tac_toe:
+    steps: 100_000
+    rollout_steps: 8
+    buffer_size: 20_000
+    batch_size: 128
+    gradient_steps: 16
+    simulations: 16
+    network: {encoder: mlp, hidden: [128, 128]}
+dqn:
+  cartpole: {steps: 200_000}
 ppo:
   acrobot: {steps: 500_000, learning_rate: 0.003}
   breakout:
@@ -50,6 +70,19 @@ ppo:
       <<: *small_transformer
       last_action: true
       last_reward: true
+  kuhn_poker: &poker
+    steps: 8_000_000
+    num_envs: 512
+    rollout_steps: 16
+    epochs: 1
+    minibatches: 2
+    learning_rate: 0.01
+    discount: 1
+    entropy_weight: 0.02
+    anchor_weight: 0.5
+    anchor_updates: 50
+    greedy: false
+    network: {hidden: [32]}
   mountain_car_continuous: {steps: 300_000, entropy_weight: 0}
   mpe_spread:
     steps: 1_000_000
@@ -81,7 +114,7 @@ ppo:
     num_envs: 64
     rollout_steps: 32
     learning_rate: 0.003
-    entropy_weight: 0.1
+    entropy_weight: 0.3
 pqn:
   asterix: &arcade
     steps: 10_000_000

@@ -20,28 +20,29 @@ from jaxrl_envs.core.trees import select
 _PAIRING = 2**32 - 1
 
 
+def copies(policy: NetworkPolicy, count: int) -> NetworkPolicy:
+    return jax.tree.map(lambda x: jnp.broadcast_to(x, (count, *jnp.shape(x))), policy)
+
+
 class Past(struct.PyTreeNode):
-    """`average` is a policy's parameters. `pool` is a stack of policies, or None."""
+    """`average` is a policy's parameters, and `pool` a stack of policies. Either may be None."""
 
     average: Any
-    pool: NetworkPolicy | None
-
-    @classmethod
-    def create(cls, policy: NetworkPolicy, size: int) -> "Past":
-        pool = jax.tree.map(lambda x: jnp.stack([x] * size), policy) if size else None
-        return cls(jax.tree.map(jnp.copy, policy.params), pool)
+    pool: Any
 
     @property
     def size(self) -> int:
         return len(jax.tree.leaves(self.pool)[0])
 
-    def add(self, policy: NetworkPolicy, updates: Array, rate: ArrayLike, interval: int) -> "Past":
+    def add(self, policy: NetworkPolicy, updates: Array, horizon: int, interval: int) -> "Past":
         """After `updates` updates. Every `interval`, `policy` replaces the oldest opponent."""
-        past = self.replace(average=optax.incremental_update(policy.params, self.average, rate))
-        if self.pool is None:
-            return past
-        due = (updates % interval == 0) & (jnp.arange(self.size) == updates // interval % self.size)
-        return past.replace(pool=select(due, Past.create(policy, self.size).pool, self.pool))
+        average, pool = self.average, self.pool
+        if average is not None:
+            average = optax.incremental_update(policy.params, average, 1 / horizon)
+        if pool is not None:
+            oldest = jnp.arange(self.size) == updates // interval % self.size
+            pool = select(oldest & (updates % interval == 0), copies(policy, self.size), pool)
+        return Past(average, pool)
 
     def predict(self, slots: Slots) -> tuple[Prediction, Memory]:
         """What each slot's opponent would do. Slot i keeps the opponent at place i mod size."""
@@ -49,7 +50,6 @@ class Past(struct.PyTreeNode):
             lambda x: x.reshape(len(x) // self.size, self.size, *x.shape[1:]),
             (slots.inputs, slots.memory),
         )
-        assert self.pool is not None
         output = jax.vmap(NetworkPolicy.predict, (0, 1, 1), 1)(self.pool, *grouped)
         return jax.tree.map(lambda x: x.reshape(len(x) * self.size, *x.shape[2:]), output)
 

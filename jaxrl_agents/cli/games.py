@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from jaxrl_agents.experiments.parsing import parse_env
-from jaxrl_agents.experiments.policies import find_policies
+from jaxrl_agents.experiments.policies import find_policies, with_option
 from jaxrl_agents.training.evaluation import Seated
 from jaxrl_envs.core.env import Game, State
 from jaxrl_envs.core.errors import InputError
@@ -16,6 +16,8 @@ from jaxrl_envs.core.policy import Decision, Memory, Policy
 from jaxrl_envs.core.rollout import Episode
 from jaxrl_envs.core.timestep import TimeStep
 from jaxrl_envs.spaces import Discrete
+
+_COLUMNS = ("policy", "against", "wins", "draws", "losses", "return")
 
 
 def arena(
@@ -27,19 +29,17 @@ def arena(
     for name in names:
         found = find_policies(name, env, task, every_seed=True)
         for entry in found:
-            label = (
-                name if len(found) == 1 else f"{name}{',' if '=' in name else ':'}seed={entry.seed}"
-            )
+            label = name if len(found) == 1 else with_option(name, "seed", entry.seed)
             if label in policies:
                 raise InputError(f"{label} is given twice.")
             policies[label] = entry.policy
-    standings = arena(policies, env, games=games, opening=opening, seed=seed)
+    standings = arena(policies, env, games=games, opening_moves=opening, seed=seed)
     if not as_json:
         print(f"{games:,} games of {task} for each pair, with 95% intervals\n\n{standings}")
         return
     pairs = [
-        {"policy": a, "against": b, "return": dataclasses.asdict(mean)}
-        for (a, b), mean in standings.returns.items()
+        dict(zip(_COLUMNS, (*pair, *standings.tally(pair), dataclasses.asdict(mean)), strict=True))
+        for pair, mean in standings.mean_returns.items()
     ]
     ratings = {name: dataclasses.asdict(rating) for name, rating in standings.ratings.items()}
     print(

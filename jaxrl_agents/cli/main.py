@@ -199,7 +199,7 @@ def arena(
         typer.Argument(metavar="POLICY...", help=f"{_POLICY_HELP} Every seed is a player."),
     ],
     games: Annotated[int, _option("N", "For each pair, half of them from either seat.")] = 200,
-    opening: Annotated[
+    opening_moves: Annotated[
         int | None, _option("N", "Random moves at the start; up to 4, and none in poker.")
     ] = None,
     seed: SeedOption = 0,
@@ -208,7 +208,7 @@ def arena(
     """Play a round robin, and rate the policies with intervals."""
     from jaxrl_agents.cli.games import arena
 
-    arena(game, policies, games, opening, seed, as_json)
+    arena(game, policies, games, opening_moves, seed, as_json)
 
 
 def main() -> None:

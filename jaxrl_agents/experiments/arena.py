@@ -1,7 +1,9 @@
 """A round robin between policies, with ratings."""
 
+import contextlib
 import functools
 import itertools
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -38,15 +40,19 @@ class Standings:
 
     Attributes:
         ratings: on the Elo scale with mean 0, best first.
-        returns: for each pair, the first one's mean return.
-        games: for each pair, the first one's return in [opening, seat].
+        mean_returns: for each pair, the first one's mean return.
+        game_returns: for each pair, the first one's return in [opening, seat].
         exploitability: each policy's, where it can be found exactly.
     """
 
     ratings: dict[str, Estimate]
-    returns: dict[tuple[str, str], Estimate]
-    games: dict[tuple[str, str], np.ndarray]
+    mean_returns: dict[tuple[str, str], Estimate]
+    game_returns: dict[tuple[str, str], np.ndarray]
     exploitability: dict[str, float]
+
+    def tally(self, pair: tuple[str, str]) -> list[int]:
+        """The first one's wins, draws and losses."""
+        return [int((np.sign(self.game_returns[pair]) == sign).sum()) for sign in (1, 0, -1)]
 
     def __str__(self) -> str:
         exact = self.exploitability
@@ -56,10 +62,7 @@ class Standings:
         )
         pairs = Table(
             ["Policy", "Against", "Wins", "Draws", "Losses", "Mean return"],
-            [
-                [*pair, *(str((np.sign(games) == s).sum()) for s in (1, 0, -1)), self.returns[pair]]
-                for pair, games in self.games.items()
-            ],
+            [[*pair, *map(str, self.tally(pair)), m] for pair, m in self.mean_returns.items()],
             labels=2,
         )
         return f"{plain(players)}\n\n{plain(pairs)}"
@@ -73,14 +76,13 @@ def arena(
     env: Env,
     *,
     games: int = 200,
-    opening: int | None = None,
+    opening_moves: int | None = None,
     seed: int = 0,
 ) -> Standings:
     """Every pair of `policies` plays `games` games: each opening or deal once from either seat.
 
     Args:
-        opening: the random moves that begin a game. By default up to 4, or none where cards or
-            chance already vary the games.
+        opening_moves: the random ones that begin a game. By default up to 4, and none in poker.
     """
     if env.kind != "game" or env.num_agents != 2:
         raise InputError(f"An arena needs a game for two, not {type(env.unwrapped).__name__}.")
@@ -90,39 +92,44 @@ def arena(
     games = convert("games", games, int)
     if games % 2 or not 2 <= games <= MAX_EPISODES:
         raise InputError(f"games must be an even number from 2 to {MAX_EPISODES:,}, not {games}.")
-    usual = min(4, env.max_steps // 4) * game.perfect_information
-    opening = convert("opening", usual if opening is None else opening, int)
+    usual = 0 if hasattr(game, "deals") else min(4, env.max_steps // 4)
+    opening = convert("opening_moves", usual if opening_moves is None else opening_moves, int)
     if not 0 <= opening < env.max_steps:
-        raise InputError(f"opening must be from 0 to {env.max_steps - 1} moves, not {opening}.")
+        raise InputError(f"An opening has from 0 to {env.max_steps - 1} moves, not {opening}.")
     for policy in policies.values():
         policy.check(env)
 
     played, key = {}, seed_key(seed, ARENA)
     for number, (a, b) in enumerate(itertools.combinations(policies, 2)):
         match = _match(policies[a], policies[b], env, derive(key, number), opening, games)
-        played[a, b] = np.asarray(match, float).reshape(-1, 2)
+        played[a, b], lengths = (
+            np.asarray(match[k], float).reshape(-1, 2) for k in ("return", "length")
+        )
+        if games > 2 and not opening and not np.ptp([played[a, b], lengths], axis=1).any():
+            warnings.warn(
+                f"{a} and {b} seem to replay one game from each seat, which makes their intervals "
+                f"far too narrow. Give them opening moves.",
+                stacklevel=2,
+            )
     most = game.max_return
     if (largest := max(abs(returns).max() for returns in played.values())) > most:
         raise InputError(f"A game returned {largest:g}, but its max_return is {most:g}.")
-    rated, shares = ratings({p: (1 + x.mean(1) / most) / 2 for p, x in played.items()}, seed=seed)
-    exact = hasattr(env, "deals")
-    return Standings(
-        ratings=dict(sorted(rated.items(), key=lambda item: -item[1].value)),
-        returns={
-            pair: Estimate(*((2 * x - 1) * most for x in (share.value, share.low, share.high)))
-            for pair, share in shares.items()
-        },
-        games=played,
-        exploitability={name: exploitability(p, env) for name, p in policies.items() if exact},
-    )
+    rated = ratings({pair: (1 + x.mean(1) / most) / 2 for pair, x in played.items()}, seed=seed)
+    means = {
+        pair: Estimate(*((2 * x - 1) * most for x in (share.value, share.low, share.high)))
+        for pair, share in rated.pairs.items()
+    }
+    exact = {}
+    for name, policy in policies.items():
+        with contextlib.suppress(InputError):  # Few games have it, and not every policy.
+            exact[name] = exploitability(policy, env)
+    return Standings(rated.players, means, played, exact)
 
 
 @functools.partial(jax.jit, static_argnames="games")
-def _match(first: Policy, second: Policy, env: Env, key: Array, opening: int, games: int) -> Array:
-    def play(number: Array) -> Array:
+def _match(first: Policy, second: Policy, env: Env, key: Array, opening: int, games: int) -> Any:
+    def play(number: Array) -> dict[str, Array]:
         seated = Seated(first, second, number % 2, RandomPolicy.create(env), opening)
-        return play_out(seated, env, derive(key, number // 2), jnp.arange(2) == number % 2)[
-            "return"
-        ]
+        return play_out(seated, env, derive(key, number // 2), jnp.arange(2) == number % 2)
 
     return in_batches(play, jnp.arange(games))

@@ -9,7 +9,7 @@ from typing import Any
 from jaxrl_agents.algorithms.presets import find_preset
 from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_agents.experiments import spec
-from jaxrl_agents.experiments.policies import find_policies
+from jaxrl_agents.experiments.policies import OPTIONS, find_policies, with_option
 from jaxrl_agents.experiments.spec import Cell, Experiment, Task
 from jaxrl_agents.storage.syntax import parse_assignments, split_settings
 from jaxrl_envs.core.env import Env
@@ -63,6 +63,12 @@ def parse_env(text: str, /, **settings: Any) -> Env:
     name, assignments = split_settings(text)
     settings = {**parse_assignments(assignments), **settings}
     own = {field.name for field in dataclasses.fields(ENVS.load(name))}
+    if "opponent" not in own and isinstance(settings.get("opponent"), str):
+        # The commas have cut the opponent's own options off.
+        for key in [key for key in OPTIONS if key in settings and key not in own]:
+            settings["opponent"] = with_option(settings["opponent"], key, settings.pop(key))
+    elif "seat" in settings.keys() - own and "opponent" not in settings:
+        raise InputError("A seat needs an opponent, as in opponent=random,seat=1.")
     shortcuts = {
         wrapper: {key: settings.pop(key) for key in keys if key in settings}
         for wrapper, keys in (("versus", ["opponent", "seat"]), ("trials", ["trials"]))

@@ -15,6 +15,8 @@ from jaxrl_envs.core.policy import Policy
 from jaxrl_envs.core.registry import CONTROLLERS, controller
 from jaxrl_envs.core.settings import convert
 
+OPTIONS = [*RUN_COLUMNS, "simulations"]
+
 
 @dataclass(frozen=True)
 class NamedPolicy:
@@ -33,10 +35,12 @@ def find_policies(text: str, env: Env, task: str, *, every_seed: bool) -> list[N
         return [NamedPolicy(controller(text, env), text)]
     name, assignments = (text, []) if Path(text).exists() else split_settings(text)
     if not Path(name).exists():
+        if name in CONTROLLERS.names():
+            raise InputError(f"The controller {name!r} takes no options.")
         raise unknown("controller, file or folder", name, CONTROLLERS.names())
     filters = {k.strip(): v.strip() for k, _, v in (a.partition("=") for a in assignments)}
-    for key in filters.keys() - {*RUN_COLUMNS, "simulations"}:
-        raise unknown("option of a policy", key, [*RUN_COLUMNS, "simulations"])
+    for key in filters.keys() - set(OPTIONS):
+        raise unknown("option of a policy", key, OPTIONS)
 
     files = policy_files(Path(name))
     if any(run[1] == task for run in files):
@@ -55,6 +59,11 @@ def find_policies(text: str, env: Env, task: str, *, every_seed: bool) -> list[N
     ]
     found[0].policy.check(env)
     return found
+
+
+def with_option(text: str, key: str, value: object) -> str:
+    has_options = not Path(text).exists() and split_settings(text)[1]
+    return f"{text}{',' if has_options else ':'}{key}={value}"
 
 
 def _read(path: Path, simulations: str | None) -> Policy:

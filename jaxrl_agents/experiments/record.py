@@ -38,7 +38,7 @@ def describe(experiment: Experiment) -> dict[str, Any]:
         if cell.tuning:
             tuning.setdefault(cell.task.name, {})[cell.algorithm] = cell.tuning
     opponents = {
-        task.name: _hash(wrapper.opponent)
+        task.name: _opponent(wrapper.opponent)
         for task in tasks
         for wrapper in _wrappers(task.env)
         if isinstance(wrapper, Versus)
@@ -110,6 +110,12 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
                 yield f"{path}{key} is only {'there' if key in old else 'here'}"
     elif old != new:
         yield f"{path[:-1]} is {old} there and {new} here"
+
+
+def _opponent(policy: Any) -> dict[str, Any]:
+    """Its arrays, and its plain settings such as `greedy` and `simulations`."""
+    settings = {k: v for k, v in settings_of(policy).items() if isinstance(v, int | str)}
+    return {"arrays": _hash(policy), **settings}
 
 
 def _wrappers(env: Env) -> list[Wrapper]:

@@ -148,9 +148,11 @@ class Experiment:
             )
         if self.env_shards is not None and not agent.can_shard(env, self.env_shards):
             raise InputError(
-                f"env_shards = {self.env_shards} must divide num_envs, "
-                f"and leave each device a batch that the minibatches divide."
+                f"env_shards = {self.env_shards} must divide num_envs and any batch_size, and "
+                f"leave each device a share that any minibatches and pool_size divide."
             )
+        if (warmup := getattr(agent, "warmup_steps", 0)) > steps // batch * batch:
+            raise InputError(f"steps = {steps:,} end before warmup_steps = {warmup:,}.")
         if self.init is not None:
             self.init.check(env)
 

@@ -73,7 +73,7 @@ class ResNetEncoder(GridEncoder):
 
     @nn.nowrap
     def encode(self, grid: Array) -> Array:
-        network, width = self.network, self.network.board_width
+        network, width = self.network, self.network.board_channels
         x = Conv(width, padded=True)(grid)
         for _ in range(network.board_layers):
             inner = Conv(width, padded=True)(activate(network, x))
@@ -88,8 +88,8 @@ class BoardTransformer(GridEncoder):
     @nn.nowrap
     def encode(self, grid: Array) -> Array:
         network = self.network
-        network.check_heads("board_width")
-        x = embedding(network.board_width)(grid.reshape(len(grid), -1, grid.shape[-1]))
+        network.check_heads("board_channels")
+        x = embedding(network.board_channels)(grid.reshape(len(grid), -1, grid.shape[-1]))
         x += self.param(f"positions_{x.shape[1]}", nn.initializers.normal(0.5), x.shape[1:])
         return _narrow(network, _blocks(network, network.board_layers, x, jnp.ones((1, 1), bool)))
 
@@ -149,7 +149,7 @@ def _blocks(network: Network, layers: int, tokens: Array, mask: Array) -> Array:
 
 def _narrow(network: Network, cells: Array) -> Array:
     """A quarter of the channels, which keeps the MLP over all cells small."""
-    return activate(network, dense(-(-network.board_width // 4), 2**0.5)(cells))
+    return activate(network, dense(-(-network.board_channels // 4), 2**0.5)(cells))
 
 
 def _is_set(part: Any) -> bool:

@@ -37,12 +37,14 @@ class SearchPolicy(Policy):
     """Plays the best move that `simulations` simulations find in its own copy of the game.
 
     `policy.replace(simulations=n)` searches more or less, and with 0 the network plays alone.
+    The root tries `considered_actions` moves, or one for every eight simulations if that is more.
     """
 
     network: NetworkPolicy
     game: Any
     simulations: int = struct.field(pytree_node=False)
     considered_actions: int = struct.field(pytree_node=False)
+    discount: ArrayLike = 1.0
 
     @property
     def actions(self) -> int:
@@ -93,7 +95,7 @@ class SearchPolicy(Policy):
             side = jnp.where(mover(after) == mover(before), 1.0, -1.0)
             return mctx.RecurrentFnOutput(
                 reward=at_action(outcome.reward, mover(before)),
-                discount=jnp.where(outcome.terminated, 0.0, side),
+                discount=jnp.where(outcome.terminated, 0.0, side * self.discount),
                 prior_logits=logits,
                 value=value,
             ), after
@@ -102,6 +104,7 @@ class SearchPolicy(Policy):
         logits, mask = logits / temperature, jax.vmap(game.action_mask)(states)
         # Returns have a known scale. Rescaling would turn noise between equal moves into a choice.
         completed = functools.partial(mctx.qtransform_completed_by_mix_value, rescale_values=False)
+        considered = max(self.considered_actions, self.simulations // 8)
         result = mctx.gumbel_muzero_policy(
             None,
             jax.random.key(0),
@@ -110,7 +113,7 @@ class SearchPolicy(Policy):
             self.simulations,
             None if mask is None else ~mask,
             qtransform=completed,
-            max_num_considered_actions=min(self.considered_actions, self.actions),
+            max_num_considered_actions=min(considered, self.actions),
             gumbel_scale=0.0,
         )
         # The noise came with the logits, so that a slot's search depends on its own key alone.

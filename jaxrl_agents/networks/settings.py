@@ -22,7 +22,7 @@ class Network:
     channels: tuple[int, ...] = setting((16,), "Widths of the 3 × 3 convolutions.", at_least=1)
     activation: Literal["tanh", "relu", "silu", "gelu"] = setting("tanh", "After every layer.")
     layer_norm: bool = setting(False, "Normalise each layer before its activation.")
-    board_width: int = setting(32, "Channels of `resnet` and `board_transformer`.", at_least=1)
+    board_channels: int = setting(32, "Channels of `resnet` and `board_transformer`.", at_least=1)
     board_layers: int = setting(3, "Their blocks.", at_least=1, at_most=100)
     set_size: int = setting(64, "The set encoder's width.", at_least=1)
     set_layers: int = setting(1, "The set encoder's blocks.", at_least=1, at_most=100)
@@ -55,7 +55,7 @@ class Network:
     def kv_count(self) -> int:
         return self.kv_heads or self.attention_heads
 
-    def check_heads(self, width: Literal["memory_size", "set_size", "board_width"]) -> None:
+    def check_heads(self, width: Literal["memory_size", "set_size", "board_channels"]) -> None:
         """Raises `InputError` unless attention can have that width."""
         size, heads = getattr(self, width), f"network.attention_heads = {self.attention_heads}"
         if size % self.attention_heads:

@@ -9,11 +9,12 @@ from jaxrl_agents.stats.aggregates import aggregate, per_task, sample_efficiency
 from jaxrl_agents.stats.distributions import performance_profile, rank_distribution
 from jaxrl_agents.stats.pairs import probability_of_improvement, verdicts
 from jaxrl_agents.stats.ratings import ratings
-from jaxrl_agents.stats.results import Curve, Estimate, Verdict
+from jaxrl_agents.stats.results import Curve, Estimate, Ratings, Verdict
 
 __all__ = [
     "Curve",
     "Estimate",
+    "Ratings",
     "Verdict",
     "aggregate",
     "per_task",

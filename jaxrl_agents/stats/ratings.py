@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxrl_agents.stats.results import Estimate
+from jaxrl_agents.stats.results import Estimate, Ratings
 
 _ELO = 400 / math.log(10)
 _DRAWS_AT_ONCE = 256
@@ -18,7 +18,7 @@ def ratings(
     confidence: float = 0.95,
     resamples: int = 4000,
     seed: int = 0,
-) -> tuple[dict[str, Estimate], dict[tuple[str, str], Estimate]]:
+) -> Ratings:
     """Each player's rating on the Elo scale, with mean 0, and each pair's mean score.
 
     The intervals are a Bayesian bootstrap (Rubin, 1981) of each pair's scores, with half a win and
@@ -53,8 +53,8 @@ def ratings(
         low, high = np.quantile(column[1:], [(1 - confidence) / 2, (1 + confidence) / 2])
         return Estimate(float(value), float(min(low, value)), float(max(high, value)))
 
-    return (
-        {name: estimate(column, column[0]) for name, column in zip(names, fitted.T, strict=True)},
+    return Ratings(
+        {names[i]: estimate(fitted[:, i], fitted[0, i]) for i in np.argsort(-fitted[0])},
         {
             pair: estimate(column, np.asarray(matches[pair], float).mean())
             for pair, column in zip(matches, draws.T, strict=True)

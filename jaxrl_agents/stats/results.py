@@ -42,6 +42,14 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Ratings:
+    """Each player's rating on the Elo scale, best first, and the first one's score in each pair."""
+
+    players: dict[str, Estimate]
+    pairs: dict[tuple[str, str], Estimate]
+
+
+@dataclass(frozen=True)
 class Verdict:
     """Whether one of two algorithms is better.
 

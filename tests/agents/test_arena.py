@@ -20,13 +20,15 @@ KEY, ELO = jax.random.key(0), 400 / np.log(10)
 
 
 def test_two_ratings_follow_from_the_score():
-    rated, scores = rl.stats.ratings({("a", "b"): [1] * 74 + [0] * 24 + [0.5]})
+    found = rl.stats.ratings({("a", "b"): [1] * 74 + [0] * 24 + [0.5]})
+    rated, scores = found.players, found.pairs
     assert rated["a"].value == pytest.approx(200 * np.log10(3)) == -rated["b"].value
     assert scores["a", "b"].value == pytest.approx(74.5 / 99)
 
 
 def test_a_perfect_score_has_jeffreys_interval():
-    rated, scores = rl.stats.ratings({("a", "b"): [1] * 20}, resamples=40_000)
+    found = rl.stats.ratings({("a", "b"): [1] * 20}, resamples=40_000)
+    rated, scores = found.players, found.pairs
     assert scores["a", "b"].low == pytest.approx(special.betaincinv(20.5, 0.5, 0.025), abs=0.004)
     assert 0 < rated["a"].low < rated["a"].value < rated["a"].high < np.inf
 
@@ -43,7 +45,7 @@ def test_ratings_maximise_the_likelihood():
             for (a, b), won in zip(pairs, matches.values(), strict=True)
         )
 
-    rated, _ = rl.stats.ratings(matches)
+    rated = rl.stats.ratings(matches).players
     best = ELO * optimize.minimize(cost, np.zeros(5)).x
     assert [rated[str(i)].value for i in range(5)] == pytest.approx(best, abs=0.01)
 
@@ -56,7 +58,7 @@ def test_intervals_cover_the_true_ratings(openings):
             (a, b): rng.binomial(2, special.expit((truth[a] - truth[b]) / ELO), openings) / 2
             for a, b in itertools.combinations(range(4), 2)
         }
-        rated, _ = rl.stats.ratings(matches, resamples=500, seed=seed)
+        rated = rl.stats.ratings(matches, resamples=500, seed=seed).players
         covered += [rated[i].low <= truth[i] <= rated[i].high for i in range(4)]
     assert 0.92 < np.mean(covered) < 0.98
 
@@ -79,11 +81,14 @@ def test_twins_tie_exactly_because_both_seats_get_each_opening():
     env = envs.make("connect_four")
     players = {"left": FirstLegal(), "twin": FirstLegal(), "random": envs.controller("random", env)}
     standings = rl.arena(players, env, games=400)
-    twins = standings.games["left", "twin"]
-    assert twins.shape == (200, 2) and not twins.sum(1).any() and set(twins[:, 0]) == {-1, 1}
-    assert list(standings.ratings)[-1] == "random" and standings.returns["left", "random"].low > 0
-    fixed = rl.arena({"a": FirstLegal(), "b": FirstLegal()}, env, games=400, opening=0)
-    assert (fixed.games["a", "b"] == [1, -1]).all()
+    twins = standings.game_returns["left", "twin"]
+    assert twins.shape == (200, 2) and not twins.sum(1).any() and set(twins[:, 0]) >= {-1, 1}
+    assert (
+        list(standings.ratings)[-1] == "random" and standings.mean_returns["left", "random"].low > 0
+    )
+    with pytest.warns(match="replay one game"):
+        fixed = rl.arena({"a": FirstLegal(), "b": FirstLegal()}, env, games=400, opening_moves=0)
+    assert (fixed.game_returns["a", "b"] == [1, -1]).all()
 
 
 @pytest.mark.parametrize("name", ["kuhn_poker", "leduc_poker"])

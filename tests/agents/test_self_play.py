@@ -8,7 +8,7 @@ from chex import assert_trees_all_close, assert_trees_all_equal
 
 import jaxrl_agents as rl
 import jaxrl_envs as envs
-from jaxrl_agents.algorithms.self_play import Past
+from jaxrl_agents.algorithms.self_play import Past, copies
 from jaxrl_agents.experiments.parsing import parse_env
 from jaxrl_agents.experiments.policy_file import read_policy, save_policy
 from jaxrl_envs.core.timestep import first_timestep
@@ -68,9 +68,9 @@ def test_the_pool_plays_one_seat_of_its_share_of_games_and_is_not_learned_from()
 
 def test_the_pool_keeps_the_latest_policies_and_the_average_trails():
     policy = rl.PPO.preset(TIC_TAC_TOE, **TINY).init(KEY, TIC_TAC_TOE, RUN).shared.policy
-    past = Past.create(policy.replace(params=jnp.float32(0)), 3)
+    past = Past(0.0, copies(policy.replace(params=jnp.float32(0)), 3))
     for update in range(1, 10):
-        past = past.add(policy.replace(params=jnp.float32(update)), update, 0.5, 2)
+        past = past.add(policy.replace(params=jnp.float32(update)), update, 2, 2)
     assert sorted(past.pool.params.tolist()) == [4, 6, 8]
     assert past.average == pytest.approx(8 + 0.5**9)
 
@@ -150,15 +150,16 @@ def test_a_run_against_a_saved_opponent_is_recorded_and_plays_the_game(tmp_path,
     policy = rl.PPO.preset(TIC_TAC_TOE, **TINY).init(KEY, TIC_TAC_TOE, RUN).shared.policy
     run = {"algorithm": "ppo", "task": "tic_tac_toe", "seed": 0, "step": 0}
     save_policy(policy, tmp_path / "old.npz", run)
-    document = {"envs": ["tic_tac_toe:opponent=old.npz,seat=1"], "steps": 128}
+    document = {"envs": ["tic_tac_toe:opponent=old.npz:algorithm=ppo,seed=0,seat=1"], "steps": 128}
     document |= {"algorithms": {"dqn": tiny(rl.DQN)}, "eval": {"points": 1, "episodes": 4}}
     result = rl.sweep(document, out="run", progress=False)
     assert len(rl.evaluate(result.policy(), TIC_TAC_TOE, episodes=4)["win"]) == 4
     again = rl.sweep("run/experiment.yaml", out="run", progress=False)
     assert again.scores["score"].tolist() == result.scores["score"].tolist()
-    save_policy(jax.tree.map(lambda x: 2 * x, policy), tmp_path / "old.npz", run)
-    with pytest.raises(envs.InputError, match="opponents"):
-        rl.sweep(document, out="run", progress=False)
+    for other in (jax.tree.map(lambda x: 2 * x, policy), policy.replace(greedy=False)):
+        save_policy(other, tmp_path / "old.npz", run)
+        with pytest.raises(envs.InputError, match="opponents"):
+            rl.sweep(document, out="run", progress=False)
 
 
 @pytest.mark.parametrize(
@@ -166,6 +167,8 @@ def test_a_run_against_a_saved_opponent_is_recorded_and_plays_the_game(tmp_path,
     [
         ("cartpole:opponent=random", "Only games have an opponent"),
         ("hex:opponent=random,seat=2", "seat must be below 2"),
+        ("hex:seat=1", "needs an opponent"),
+        ("hex:opponent=random,seed=1", "takes no options"),
         ("hex:opponent=3", "must be a policy"),
         ("hex:opponent=nobody", "Unknown controller"),
     ],

@@ -176,6 +176,10 @@ def test_a_fen_is_read_as_people_type_it(typed):
         ("4k3/8/8/8/8/8/8/4K3 w - e6 0 1", "no pawn just leapt"),
         ("4k3/8/8/8/4P3/8/8/4K3 w - e3 0 1", "no pawn just leapt"),
         ("4k3/8/8/8/8/8/4R3/4K3 w - - 0 1", "not to move in check"),
+        ("4k3/8/44/8/8/8/8/4K3 w - - 0 1", "two gaps 44"),
+        ("k7/8/8/r3K2r/8/8/8/8 w - - 0 1", "no move can give"),
+        ("k3r3/8/8/2pP4/8/8/8/4K3 w - c6 0 2", "leap cannot have given"),
+        ("k7/8/8/8/8/8/PPPPPPPP/B1B1K3 w - - 0 1", "more than 8 white"),
         ("4k3/8/8/8/8/3n1n2/8/4K3 w - - 0 1", "no move can give"),
     ],
 )

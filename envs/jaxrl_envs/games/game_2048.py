@@ -110,6 +110,7 @@ class Game2048(Env):
     cheap_reset = True
     observation_space = Box(0, 1, (4, 4, _EXPONENTS), "bool")
     action_space = Discrete(4)
+    score_range = (0.0, 20_000.0)  # About what a tile of 2048 has paid.
 
     def reset(self, key: Array) -> Game2048State:
         rows = add_tile(derive(key, 0), add_tile(derive(key, 1), (jnp.uint32(0),) * 4))

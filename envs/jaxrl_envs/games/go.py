@@ -166,7 +166,11 @@ class Go(BoardGame):
         return "pass" if action == self.size**2 else cell_name(action, self.size, _LETTERS)
 
     def text(self, state: GoState) -> str:
-        return grid_text(marks(self.owners(state))[::-1], range(self.size, 0, -1), _LETTERS)
+        board = grid_text(marks(self.owners(state))[::-1], range(self.size, 0, -1), _LETTERS)
+        if not state.passed:
+            return board
+        lead = int(state.position.lead(jnp.array(True))) * (1 - 2 * int(state.player))
+        return f"{board}\nAfter this pass, x leads by {lead - self.komi:g} with komi."
 
     def render(self, state: GoState) -> np.ndarray:
         last = self.size - 1

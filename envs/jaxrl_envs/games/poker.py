@@ -155,6 +155,7 @@ class KuhnPoker(Poker):
 
     suits, max_raises, raise_sizes = 1, 1, (1,)
     action_space = Discrete(2)
+    score_range = (0.0, 11 / 24)  # The most that random play can be made to lose.
 
     def step(self, key: Array, state: PokerState, action: Array) -> tuple[PokerState, Outcome]:
         known = (action == 0) | (action == 1)
@@ -174,6 +175,7 @@ class LeducPoker(Poker):
 
     suits, max_raises, raise_sizes = 2, 2, (2, 4)
     action_space = Discrete(3)
+    score_range = (0.0, 2.374)
 
     def step(self, key: Array, state: PokerState, action: Array) -> tuple[PokerState, Outcome]:
         return self.bet(state, action)

@@ -40,7 +40,9 @@ def read_fen(text: str) -> tuple[Position, int, int]:
 
 def _read(fields: list[str]) -> tuple[Position, int, int]:
     if not 4 <= len(fields) <= 6:
-        raise InputError(f"has {len(fields)} fields, but needs 6, or 4 without the counters")
+        raise InputError(
+            f"has {len(fields)} fields, but needs 6, of which the two counters are optional"
+        )
     fields = [*fields, *("0", "1")[len(fields) - 4 :]]
     for field, (name, pattern, wanted) in zip(fields[1:], _FIELDS, strict=True):
         if len(field) > 6 or not re.fullmatch(pattern, field):
@@ -77,6 +79,8 @@ def _read_board(field: str) -> np.ndarray:
     """Letters, [file, rank]."""
     if strange := re.search("[^1-8/pnbrqkPNBRQK]", field):
         raise InputError(f"has {strange[0]!r} on its board, which is no piece and no gap of 1 to 8")
+    if digits := re.search("[1-8]{2}", field):
+        raise InputError(f"has the two gaps {digits[0]} in a row")
     ranks = field.split("/")
     if len(ranks) != 8:
         raise InputError(f"has {len(ranks)} ranks, not 8")
@@ -90,11 +94,13 @@ def _read_board(field: str) -> np.ndarray:
 def _check_material(board: np.ndarray) -> None:
     if np.isin(board[:, [0, 7]], ["p", "P"]).any():
         raise InputError("has a pawn on the first or last rank")
+    light = np.indices((8, 8)).sum(0) % 2 == 1
     for color, letters in (("white", _LETTERS.upper()), ("black", _LETTERS)):
-        pawns, *officers, kings = ((board == letter).sum() for letter in letters)
-        if kings != 1:
-            raise InputError(f"has {kings} {color} kings")
-        if pawns + np.maximum(np.subtract(officers, (2, 2, 2, 1)), 0).sum() > 8:
+        pawns, knights, bishops, rooks, queens, kings = (board == letter for letter in letters)
+        if kings.sum() != 1:
+            raise InputError(f"has {kings.sum()} {color} kings")
+        officers = np.sum([knights, rooks, queens, bishops & light, bishops & ~light], (1, 2))
+        if pawns.sum() + np.maximum(officers - np.array([2, 2, 1, 1, 1]), 0).sum() > 8:
             raise InputError(f"has more than 8 {color} pawns and promoted pieces")
 
 
@@ -105,10 +111,19 @@ def _check_kings(position: Position, board: np.ndarray) -> None:
         raise InputError("has the kings side by side")
     if int(rules.options(position.turned()).checkers):
         raise InputError("has the side that is not to move in check")
-    checkers = int(rules.options(position).checkers)
-    leapers = int(position.pieces[moves.PAWN] | position.pieces[moves.KNIGHT])
-    if checkers.bit_count() > 2 or (checkers & leapers).bit_count() > 1:
+    checkers, pieces = rules.options(position).checkers, _squares(position.pieces, False)
+    checking, king = _squares(checkers, False), pieces[moves.KING] & _squares(position.mine, False)
+    ways = np.argwhere(checking) - np.argwhere(king)
+    in_line = len(ways) == 2 and ways[0, 0] * ways[1, 1] == ways[0, 1] * ways[1, 0]
+    if len(ways) > 2 or in_line or (checking & pieces[[moves.PAWN, moves.KNIGHT]]).sum() > 1:
         raise InputError("has a check by several pieces that no move can give")
+    leap = position.passed.rotate(1) | position.passed.rotate(-1)
+    earlier = position.replace(
+        pieces=position.pieces ^ leap.only(np.arange(6) == moves.PAWN),
+        theirs=position.theirs ^ leap,
+    )
+    if int(leap) and int(rules.options(earlier).checkers):
+        raise InputError("has a check that the pawn's leap cannot have given")
 
 
 def _squares(bits: Bits, black: bool) -> np.ndarray:
