@@ -1,5 +1,5 @@
 # PQN on the other four MinAtar games, with sticky actions and Breakout's settings.
 seeds: 3
-eval: {points: 5}
+eval: {points: 4}
 envs: [asterix, freeway, seaquest, space_invaders]
 algorithms: [pqn]

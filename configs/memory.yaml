@@ -3,7 +3,7 @@
 # The mazes score the share of episodes with every turn right, and dark_room its fifth trial.
 # In the mazes, the control learns not to risk a turn at all. The first five settings tried on
 # dark_room were scored on its held-out goals, from another seed; the rest on its training goals.
-seeds: 4
+seeds: 3
 eval: {episodes: 1000, points: 5}
 envs:
   one_corridor: {env: t_maze, settings: {corridors: 1}, score: success}

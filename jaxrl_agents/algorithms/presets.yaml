@@ -83,6 +83,14 @@ ppo:
     anchor_updates: 50
     greedy: false
     network: {hidden: [32]}
+  leduc_poker:
+    <<: *poker
+    steps: 10_000_000
+    minibatches: 4
+    entropy_weight: 0.1
+    anchor_weight: 0.3
+    anchor_updates: 25
+    network: {activation: relu, shared: true}
   mountain_car_continuous: {steps: 300_000, entropy_weight: 0}
   mpe_spread:
     steps: 1_000_000
@@ -104,20 +112,20 @@ ppo:
   t_maze:
     steps: 500_000
     epochs: 2
-    learning_rate: 0.003
+    learning_rate: 0.008
     trace_decay: 0.9
     entropy_weight: 0.03
-    advantage_floor: 1  # Without it, a solved maze is often unlearned again.
+    advantage_floor: 0.3  # Without it, a solved maze is often unlearned again.
     network: {<<: *small_transformer, memory_layers: 1, shared: false}
   tic_tac_toe:
-    steps: 500_000
+    steps: 1_500_000
     num_envs: 64
     rollout_steps: 32
     learning_rate: 0.003
-    entropy_weight: 0.3
+    entropy_weight: 0.5  # Self-play must visit every line.
 pqn:
   asterix: &arcade
-    steps: 10_000_000
+    steps: 5_000_000
     num_envs: 128
     epochs: 1
     minibatches: 8
@@ -131,7 +139,7 @@ pqn:
     minibatches: 4
     learning_rate: 0.01
     normalize_rewards: false
-  breakout: *arcade
+  breakout: {<<: *arcade, steps: 10_000_000}
   cartpole: {steps: 500_000, epochs: 4, minibatches: 4, trace_decay: 0.8, epsilon_end: 0.05}
   freeway: *arcade
   mpe_spread:

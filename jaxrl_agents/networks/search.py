@@ -107,7 +107,7 @@ class SearchPolicy(Policy):
         considered = max(self.considered_actions, self.simulations // 8)
         result = mctx.gumbel_muzero_policy(
             None,
-            jax.random.key(0),
+            jax.random.PRNGKey(0),  # Nothing is drawn from it, so it may be reused.
             mctx.RootFnOutput(prior_logits=logits + noise, value=value, embedding=states),
             expand,
             self.simulations,

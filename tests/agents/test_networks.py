@@ -2,12 +2,13 @@ import distrax
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 from chex import assert_trees_all_close
 
 from jaxrl_agents import Network
-from jaxrl_agents.networks.encoders import SetEncoder
+from jaxrl_agents.networks.encoders import SetEncoder, encoder_class
 from jaxrl_agents.networks.heads import Categorical
-from jaxrl_agents.networks.layers import conv, conv_by_matmul
+from jaxrl_agents.networks.layers import Readout, conv, conv_by_matmul
 from jaxrl_agents.networks.layout import EntitySet, env_action
 from jaxrl_agents.networks.normalizer import Moments, Normalizer
 from jaxrl_envs.spaces import Box, Entities
@@ -94,3 +95,20 @@ def test_actions_span_the_box():
     box = Box(np.float32([0, 0, -np.inf, 0]), np.float32([4, 4, np.inf, np.inf]), (4,))
     action = env_action(jnp.float32([[0.5, 7, -7, -7]]), box, "single_agent")
     assert action.tolist() == [3, 4, -7, 0]
+
+
+@pytest.mark.parametrize("outputs", [1, 7])
+def test_a_readout_scales_a_signal_by_its_gain(outputs):
+    x = jax.random.normal(jax.random.key(0), (512, 256))
+    y, _ = Readout(outputs, 0.5).init_with_output(jax.random.key(1), x)
+    assert y.std() == pytest.approx(0.5, rel=0.15)
+
+
+@pytest.mark.parametrize("encoder", ["resnet", "board_transformer"])
+def test_a_board_encoder_reads_every_cell_and_the_rest_of_the_observation(encoder):
+    network = Network(encoder=encoder, board_channels=8, board_layers=2, hidden=(16,))
+    obs = {"board": jax.random.normal(jax.random.key(0), (2, 3, 4, 5)), "clock": np.ones((2, 1))}
+    module = encoder_class(network, obs)(network)
+    params = jax.jit(module.init)(jax.random.key(1), obs)
+    slopes = jax.jit(jax.grad(lambda obs: module.apply(params, obs)[0].sum()))(obs)
+    assert slopes["board"][0].all() and slopes["clock"][0].all() and not slopes["board"][1].any()

@@ -9,19 +9,20 @@ from chex import assert_trees_all_close, assert_trees_all_equal
 
 import jaxrl_agents as rl
 import jaxrl_envs as envs
+import probes
 from jaxrl_agents.experiments import runner
 from jaxrl_agents.training.checkpoints import restore_checkpoint, save_checkpoint
 from jaxrl_agents.training.mesh import Layout, choose_layout
 from jaxrl_agents.training.program import Setup
 from jaxrl_agents.training.trainer import Job, Trainer
-from probes import TINY, Constant
+from probes import Constant
 
 ENV = envs.make("cartpole", max_steps=30)
 OPTIONS = {"steps": 1280, "eval": {"episodes": 5, "points": 4}, "progress": False}
 
 
 def tiny(algorithm=rl.PPO, **changes):
-    return algorithm.preset(ENV, **TINY, **changes)
+    return algorithm.preset(ENV, **probes.tiny(algorithm), **changes)
 
 
 def interrupt_after(monkeypatch, calls):
@@ -65,7 +66,7 @@ def test_one_trace_serves_a_grid_and_later_floats():
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "changes"), [(rl.PPO, {}), (rl.PQN, {"network.memory": "gru"})]
+    ("algorithm", "changes"), [(rl.PPO, {}), (rl.PQN, {"network.memory": "gru"}), (rl.DQN, {})]
 )
 def test_a_resumed_run_equals_the_unbroken_one(algorithm, changes, tmp_path, monkeypatch):
     agent, options = tiny(algorithm, **changes), {**OPTIONS, "seeds": 5}

@@ -112,7 +112,7 @@ class Poker(Game):
 
     def text(self, state: PokerState) -> str:
         public = f", public card {self._rank(state, 2)}" if state.round else ""
-        if state.turn >= 2 and not state.owed:
+        if self._shown(state):
             return (
                 f"Player 0 shows {self._rank(state, 0)}, player 1 {self._rank(state, 1)}{public}."
             )
@@ -124,8 +124,10 @@ class Poker(Game):
         for index, x in enumerate((1.5, 6.5, 4)[: 2 + int(state.round)]):
             canvas.rectangle((x, 2.9), (1.5, 2.1), "white")
             canvas.text((x, 2.9), self._rank(state, index), 1.2, INK)
+        shown = self._shown(state)
+        canvas.text((4, 0.9), "showdown" if shown else f"round {state.round + 1}", 0.4, "white")
         for player, x in enumerate((1.5, 6.5)):
-            moves = player == self.current_player(state)
+            moves = ~shown & (player == self.current_player(state))
             canvas.text((x, 4.5), f"player {player}", 0.4, INK if moves else "white")
             canvas.disc((x, 0.9), 0.55, ORANGE)
             canvas.text((x, 0.9), str(state.stake + state.owed * ~moves), 0.55, INK)
@@ -134,6 +136,9 @@ class Poker(Game):
     @property
     def _turns(self) -> int:
         return self.max_raises + 2
+
+    def _shown(self, state: PokerState) -> Array:
+        return (state.turn >= 2) & (state.owed == 0)
 
     def _may_raise(self, state: PokerState) -> Array:
         raises = (state.bets >> jnp.uint32(2 * state.round * self._turns)) & 0xAA
