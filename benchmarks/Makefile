@@ -3,7 +3,7 @@
 PYTHON ?= python3
 PEERS := ../.peers
 
-.PHONY: all environments training transformer statistics footprint
+.PHONY: all connect_four environments training transformer statistics footprint
 .NOTPARALLEL:
 
 all: environments training transformer statistics footprint
@@ -24,6 +24,12 @@ transformer:
 footprint:
 	../.venv/bin/python footprint.py
 
+# Not part of `all`, as it trains for about 40 minutes on one core. POSITIONS names Pons's test files.
+connect_four: $(PEERS)/connect_four/.installed
+	cd .. && .venv/bin/python baselines/update.py connect_four
+	$(PEERS)/connect_four/bin/python connect_four.py ../runs/connect_four --positions $(POSITIONS)
+
+PACKAGES_connect_four := bitbully open-spiel
 PACKAGES_environments := dm-tree gymnax jaxmarl jumanji pgx xminigrid
 PACKAGES_training := rejax gymnax==0.0.9 'pandas<3'
 PACKAGES_statistics := rliable 'pandas<3'

@@ -40,8 +40,8 @@ def moves(policy, histories):
 
 
 def match(policy, games, seed):
-    """The policy's return in each game. OpenSpiel referees, and the policy starts half of them."""
-    game, returns = pyspiel.load_game("connect_four"), []
+    """The policy's returns, and how many games differ. OpenSpiel referees, and seats alternate."""
+    game, returns, played = pyspiel.load_game("connect_four"), [], set()
     evaluator = pyspiel.RandomRolloutEvaluator(n_rollouts=1, seed=seed)
     bot = pyspiel.MCTSBot(game, evaluator, EXPLORATION, ROLLOUTS, 1000, True, seed, False)
     for seat in (0, 1):
@@ -52,7 +52,8 @@ def match(policy, games, seed):
                 if not state.is_terminal():
                     state.apply_action(ours[i] if ours else bot.step(state))
         returns += [state.returns()[seat] for state in states]
-    return np.array(returns)
+        played |= {tuple(state.history()) for state in states}
+    return np.array(returns), len(played)
 
 
 def best_moves(policies, path):
@@ -80,10 +81,13 @@ if __name__ == "__main__":
     found = [find_policies(p, ENV, "connect_four", every_seed=False) for p in options.policies]
     policies = [entry.policy for (entry,) in found]
     for name, policy in zip(options.policies, policies, strict=True) if options.games else ():
-        returns = match(policy, options.games, options.seed)
+        returns, different = match(policy, options.games, options.seed)
         (score,) = rl.stats.ratings({(name, "mcts"): (returns + 1) / 2}).pairs.values()
         counts = ", ".join(str((returns == result).sum()) for result in (1, 0, -1))
-        print(f"{name}: wins, draws and losses {counts}; score {score}", flush=True)
+        print(
+            f"{name}: wins, draws and losses {counts}; score {score}; {different} differ",
+            flush=True,
+        )
     for path in options.positions:
         shares = " | ".join(f"{a:.1%} / {b:.1%}" for a, b in best_moves(policies, path))
         print(f"| {path.name} | {shares} |", flush=True)

@@ -17,6 +17,8 @@ import numpy as np
 import jaxrl_envs as envs
 
 SLOTS, STEPS, REPEATS = 1024, 500, 7
+# Fewer steps and repeats, where a peer needs many seconds for them.
+SLOW = {"chess": (100, 3), "go": (200, 3), "seaquest": (200, 3)}
 
 
 @dataclass
@@ -220,16 +222,16 @@ def sample(env, step, mask):
     return (jnp.where(mask, ranked, 0).max(axis=-1) & 0xFFFF).astype(jnp.int32)
 
 
-def compile_loop(env, side):
+def compile_loop(env, side, steps=STEPS):
     """A function that runs the loop once, and the seconds that compiling took."""
-    keys = jax.random.split(jax.random.key(1), STEPS)
+    keys = jax.random.split(jax.random.key(1), steps)
 
     def body(carry, inputs):
         (state, _, mask), (step, key) = carry, inputs
         return side.step(key, state, sample(env, step, mask)), None
 
     def loop(carry, keys):
-        return jax.lax.scan(body, carry, (jnp.arange(STEPS, dtype=jnp.uint32), keys))[0]
+        return jax.lax.scan(body, carry, (jnp.arange(steps, dtype=jnp.uint32), keys))[0]
 
     start = jax.jit(side.reset)(jax.random.key(0))
     began = time.perf_counter()
@@ -240,17 +242,18 @@ def compile_loop(env, side):
 def compare(name):
     env = envs.make(name, **SETTINGS.get(name, {}))
     sides = {"ours": ours(env)} | {peer: build() for peer, build in PEERS[name].items()}
-    loops = {label: compile_loop(env, side) for label, side in sides.items()}
+    steps, repeats = SLOW.get(name, (STEPS, REPEATS))
+    loops = {label: compile_loop(env, side, steps) for label, side in sides.items()}
     rates = dict.fromkeys(loops, 0.0)
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         for label, (run, _) in loops.items():
             began = time.perf_counter()
             run()
-            rates[label] = max(rates[label], SLOTS * STEPS / (time.perf_counter() - began))
-    row = [name.removeprefix("__main__."), f"{rates['ours'] / 1e6:.1f}"]
+            rates[label] = max(rates[label], SLOTS * steps / (time.perf_counter() - began))
+    row = [name.removeprefix("__main__."), f"{rates['ours'] / 1e6:.3g}"]
     if PEERS[name]:
         peer = max(PEERS[name], key=rates.get)
-        row += [f"{peer} {rates[peer] / 1e6:.2f}", f"{rates['ours'] / rates[peer]:.1f}×"]
+        row += [f"{peer} {rates[peer] / 1e6:.3g}", f"{rates['ours'] / rates[peer]:.1f}×"]
         row += [f"{loops['ours'][1]:.1f} / {loops[peer][1]:.1f}"]
     print("|", " | ".join(row), "|", flush=True)
 

@@ -34,10 +34,8 @@ class AsterixState(ArcadeState):
     move_timer: Array
 
     def columns(self) -> Array:
-        leftward = (self.rightward ^ _LANES) * 15
-        return self.travelled ^ (
-            (self.travelled ^ (EDGE * jnp.uint32(_LANES) - self.travelled)) & leftward
-        )
+        rightward, from_right = self.rightward * 15, EDGE * jnp.uint32(_LANES) - self.travelled
+        return (self.travelled & rightward) | (from_right & ~rightward)
 
 
 class Asterix(ArcadeGame):
