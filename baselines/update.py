@@ -55,7 +55,7 @@ def page():
         config = (HERE.parent / "configs" / f"{scores.parent.name}.yaml").read_text(
             encoding="utf-8"
         )
-        about = "".join(line[2:] for line in config.splitlines(True) if line.startswith("# "))
+        about = "".join(f"{line[2:]}\n" for line in config.splitlines() if line.startswith("#"))
         lines += [f"## {scores.parent.name}\n", about, compare(scores.parent).markdown("tasks")]
         if (folder := RunFolder(scores.parent)).metrics.exists():
             lines += by_trial(folder)

@@ -24,7 +24,7 @@ transformer:
 footprint:
 	../.venv/bin/python footprint.py
 
-# Not part of `all`, as it trains for about 40 minutes on one core. POSITIONS names Pons's test files.
+# Not part of `all`, as it trains for about 45 minutes on one core. POSITIONS names Pons's test files.
 connect_four: $(PEERS)/connect_four/.installed
 	cd .. && .venv/bin/python baselines/update.py connect_four
 	$(PEERS)/connect_four/bin/python connect_four.py ../runs/connect_four --positions $(POSITIONS)

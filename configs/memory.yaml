@@ -1,7 +1,7 @@
 # Every memory under PPO, with settings that were tuned for the Transformer. `none` is the control:
 # no memory, last action or last reward. The GRU and the LSTM have one layer, so they are wider.
 # The mazes score the share of episodes with every turn right, and dark_room its fifth trial.
-# In the mazes, the control learns not to risk a turn at all. The first five settings tried on
+# In the mazes, the control mostly learns not to risk a turn. The first five settings tried on
 # dark_room were scored on its held-out goals, from another seed; the rest on its training goals.
 seeds: 3
 eval: {episodes: 1000, points: 5}

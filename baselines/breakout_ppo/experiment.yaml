@@ -24,15 +24,11 @@ envs:
       ppo:
         num_envs: 128
         rollout_steps: 32
-        epochs: 1
-        minibatches: 8
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.8
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: mlp
           hidden:
@@ -42,14 +38,38 @@ envs:
           - 16
           activation: relu
           layer_norm: true
+          board_channels: 32
+          board_layers: 3
+          set_size: 64
+          set_layers: 1
           memory: none
           memory_size: 64
+          memory_layers: 2
+          window: 64
+          attention_heads: 4
+          kv_heads: 0
+          expansion: 4
+          gated: false
+          bfloat16: false
+          last_action: false
+          last_reward: false
           head: auto
           shared: true
+        epochs: 1
+        minibatches: 8
+        trace_decay: 0.8
+        normalize_rewards: true
         clip: 0.2
         value_weight: 10.0
         entropy_weight: 0.12
+        advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
 record:
   packages:
     jaxrl-agents: 0.1.0
@@ -63,11 +83,13 @@ record:
     breakout: 1
   classes: {}
   init: null
+  opponents: null
   score_ranges:
     breakout:
     - 0.0
     - 100.0
   untuned: []
+  tuning: {}
   layouts:
-  - runs: 2
+  - runs: 1
     envs: 1

@@ -24,15 +24,11 @@ envs:
       pqn:
         num_envs: 128
         rollout_steps: 32
-        epochs: 1
-        minibatches: 8
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 10.0
         discount: 0.99
-        trace_decay: 0.85
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: mlp
           hidden:
@@ -42,10 +38,28 @@ envs:
           - 16
           activation: relu
           layer_norm: true
+          board_channels: 32
+          board_layers: 3
+          set_size: 64
+          set_layers: 1
           memory: none
           memory_size: 64
+          memory_layers: 2
+          window: 64
+          attention_heads: 4
+          kv_heads: 0
+          expansion: 4
+          gated: false
+          bfloat16: false
+          last_action: false
+          last_reward: false
           head: auto
           shared: false
+        epochs: 1
+        minibatches: 8
+        trace_decay: 0.85
+        normalize_rewards: true
+        dueling: false
         epsilon_start: 1.0
         epsilon_end: 0.1
         epsilon_fraction: 0.1
@@ -62,11 +76,13 @@ record:
     breakout: 1
   classes: {}
   init: null
+  opponents: null
   score_ranges:
     breakout:
     - 0.0
     - 100.0
   untuned: []
+  tuning: {}
   layouts:
-  - runs: 2
+  - runs: 1
     envs: 1

@@ -30,15 +30,11 @@ envs:
       ppo:
         num_envs: 32
         rollout_steps: 64
-        epochs: 4
-        minibatches: 8
         learning_rate: 0.001
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.95
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -48,14 +44,38 @@ envs:
           - 16
           activation: tanh
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
+          set_size: 64
+          set_layers: 1
           memory: none
           memory_size: 64
+          memory_layers: 2
+          window: 64
+          attention_heads: 4
+          kv_heads: 0
+          expansion: 4
+          gated: false
+          bfloat16: false
+          last_action: false
+          last_reward: false
           head: auto
           shared: false
+        epochs: 4
+        minibatches: 8
+        trace_decay: 0.95
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.0
+        advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
   mountain_car_continuous:
     env: mountain_car_continuous
     settings:
@@ -70,15 +90,11 @@ envs:
       ppo:
         num_envs: 32
         rollout_steps: 64
-        epochs: 4
-        minibatches: 4
         learning_rate: 0.001
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.95
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -88,14 +104,38 @@ envs:
           - 16
           activation: tanh
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
+          set_size: 64
+          set_layers: 1
           memory: none
           memory_size: 64
+          memory_layers: 2
+          window: 64
+          attention_heads: 4
+          kv_heads: 0
+          expansion: 4
+          gated: false
+          bfloat16: false
+          last_action: false
+          last_reward: false
           head: auto
           shared: false
+        epochs: 4
+        minibatches: 4
+        trace_decay: 0.95
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.0
+        advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
 record:
   packages:
     jaxrl-agents: 0.1.0
@@ -110,6 +150,7 @@ record:
     mountain_car_continuous: 1
   classes: {}
   init: null
+  opponents: null
   score_ranges:
     pendulum:
     - -1200.0
@@ -118,8 +159,9 @@ record:
     - 0.0
     - 100.0
   untuned: []
+  tuning: {}
   layouts:
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1

@@ -35,15 +35,11 @@ envs:
       ppo:
         num_envs: 32
         rollout_steps: 64
-        epochs: 4
-        minibatches: 4
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.95
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -53,26 +49,46 @@ envs:
           - 16
           activation: tanh
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
+          set_size: 64
+          set_layers: 1
           memory: none
           memory_size: 64
+          memory_layers: 2
+          window: 64
+          attention_heads: 4
+          kv_heads: 0
+          expansion: 4
+          gated: false
+          bfloat16: false
+          last_action: false
+          last_reward: false
           head: auto
           shared: false
+        epochs: 4
+        minibatches: 4
+        trace_decay: 0.95
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.01
+        advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       pqn:
         num_envs: 32
         rollout_steps: 32
-        epochs: 4
-        minibatches: 4
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 10.0
         discount: 0.99
-        trace_decay: 0.8
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -82,10 +98,28 @@ envs:
           - 16
           activation: relu
           layer_norm: true
+          board_channels: 32
+          board_layers: 3
+          set_size: 64
+          set_layers: 1
           memory: none
           memory_size: 64
+          memory_layers: 2
+          window: 64
+          attention_heads: 4
+          kv_heads: 0
+          expansion: 4
+          gated: false
+          bfloat16: false
+          last_action: false
+          last_reward: false
           head: auto
           shared: false
+        epochs: 4
+        minibatches: 4
+        trace_decay: 0.8
+        normalize_rewards: true
+        dueling: false
         epsilon_start: 1.0
         epsilon_end: 0.05
         epsilon_fraction: 0.2
@@ -109,15 +143,11 @@ envs:
       ppo:
         num_envs: 32
         rollout_steps: 64
-        epochs: 4
-        minibatches: 4
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.95
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -127,26 +157,46 @@ envs:
           - 16
           activation: tanh
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
+          set_size: 64
+          set_layers: 1
           memory: none
           memory_size: 64
+          memory_layers: 2
+          window: 64
+          attention_heads: 4
+          kv_heads: 0
+          expansion: 4
+          gated: false
+          bfloat16: false
+          last_action: false
+          last_reward: false
           head: auto
           shared: false
+        epochs: 4
+        minibatches: 4
+        trace_decay: 0.95
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.01
+        advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       pqn:
         num_envs: 32
         rollout_steps: 32
-        epochs: 4
-        minibatches: 4
         learning_rate: 0.01
         anneal: 1.0
         max_grad_norm: 10.0
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: false
         network:
           encoder: auto
           hidden:
@@ -156,10 +206,28 @@ envs:
           - 16
           activation: relu
           layer_norm: true
+          board_channels: 32
+          board_layers: 3
+          set_size: 64
+          set_layers: 1
           memory: none
           memory_size: 64
+          memory_layers: 2
+          window: 64
+          attention_heads: 4
+          kv_heads: 0
+          expansion: 4
+          gated: false
+          bfloat16: false
+          last_action: false
+          last_reward: false
           head: auto
           shared: false
+        epochs: 4
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: false
+        dueling: false
         epsilon_start: 1.0
         epsilon_end: 0.01
         epsilon_fraction: 0.2
@@ -177,6 +245,7 @@ record:
     acrobot: 1
   classes: {}
   init: null
+  opponents: null
   score_ranges:
     cartpole:
     - 0.0
@@ -185,12 +254,13 @@ record:
     - -500.0
     - -60.0
   untuned: []
+  tuning: {}
   layouts:
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1

@@ -3,7 +3,6 @@ seeds:
 - 0
 - 1
 - 2
-- 3
 eval:
   episodes: 1000
   points: 5
@@ -36,15 +35,11 @@ envs:
       transformer:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -53,6 +48,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: transformer
@@ -68,23 +65,29 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       min_gru:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -93,6 +96,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: min_gru
@@ -108,23 +113,29 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       lstm:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -133,6 +144,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: lstm
@@ -148,23 +161,29 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       gru:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -173,6 +192,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: gru
@@ -188,23 +209,29 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       none:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -213,6 +240,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: none
@@ -228,11 +257,21 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
   five_corridors:
     env: t_maze
     settings:
@@ -248,15 +287,11 @@ envs:
       transformer:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -265,6 +300,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: transformer
@@ -280,23 +317,29 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       min_gru:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -305,6 +348,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: min_gru
@@ -320,23 +365,29 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       lstm:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -345,6 +396,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: lstm
@@ -360,23 +413,29 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       gru:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -385,6 +444,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: gru
@@ -400,23 +461,29 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       none:
         num_envs: 32
         rollout_steps: 64
-        epochs: 2
-        minibatches: 4
-        learning_rate: 0.003
+        learning_rate: 0.008
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.99
-        trace_decay: 0.9
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -425,6 +492,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: none
@@ -440,11 +509,21 @@ envs:
           last_reward: false
           head: auto
           shared: false
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.9
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.03
-        advantage_floor: 1.0
+        advantage_floor: 0.3
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
   repeat_previous:
     env: repeat_previous
     settings:
@@ -456,15 +535,11 @@ envs:
       transformer:
         num_envs: 32
         rollout_steps: 51
-        epochs: 2
-        minibatches: 4
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.5
-        trace_decay: 0.5
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -473,6 +548,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: transformer
@@ -488,23 +565,29 @@ envs:
           last_reward: false
           head: auto
           shared: true
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.5
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.01
         advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       min_gru:
         num_envs: 32
         rollout_steps: 51
-        epochs: 2
-        minibatches: 4
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.5
-        trace_decay: 0.5
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -513,6 +596,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: min_gru
@@ -528,23 +613,29 @@ envs:
           last_reward: false
           head: auto
           shared: true
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.5
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.01
         advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       lstm:
         num_envs: 32
         rollout_steps: 51
-        epochs: 2
-        minibatches: 4
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.5
-        trace_decay: 0.5
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -553,6 +644,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: lstm
@@ -568,23 +661,29 @@ envs:
           last_reward: false
           head: auto
           shared: true
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.5
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.01
         advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       gru:
         num_envs: 32
         rollout_steps: 51
-        epochs: 2
-        minibatches: 4
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.5
-        trace_decay: 0.5
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -593,6 +692,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: gru
@@ -608,23 +709,29 @@ envs:
           last_reward: false
           head: auto
           shared: true
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.5
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.01
         advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       none:
         num_envs: 32
         rollout_steps: 51
-        epochs: 2
-        minibatches: 4
         learning_rate: 0.003
         anneal: 1.0
         max_grad_norm: 0.5
         discount: 0.5
-        trace_decay: 0.5
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -633,6 +740,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: none
@@ -648,11 +757,21 @@ envs:
           last_reward: false
           head: auto
           shared: true
+        epochs: 2
+        minibatches: 4
+        trace_decay: 0.5
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.01
         advantage_floor: 0.0
         greedy: true
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
   dark_room:
     env: dark_room
     settings:
@@ -669,15 +788,11 @@ envs:
       transformer:
         num_envs: 64
         rollout_steps: 100
-        epochs: 1
-        minibatches: 16
         learning_rate: 0.003
         anneal: 0.7
         max_grad_norm: 0.5
         discount: 0.97
-        trace_decay: 0.8
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -686,6 +801,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: transformer
@@ -701,23 +818,29 @@ envs:
           last_reward: true
           head: auto
           shared: true
+        epochs: 1
+        minibatches: 16
+        trace_decay: 0.8
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.02
         advantage_floor: 0.0
         greedy: false
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       min_gru:
         num_envs: 64
         rollout_steps: 100
-        epochs: 1
-        minibatches: 16
         learning_rate: 0.003
         anneal: 0.7
         max_grad_norm: 0.5
         discount: 0.97
-        trace_decay: 0.8
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -726,6 +849,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: min_gru
@@ -741,23 +866,29 @@ envs:
           last_reward: true
           head: auto
           shared: true
+        epochs: 1
+        minibatches: 16
+        trace_decay: 0.8
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.02
         advantage_floor: 0.0
         greedy: false
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       lstm:
         num_envs: 64
         rollout_steps: 100
-        epochs: 1
-        minibatches: 16
         learning_rate: 0.003
         anneal: 0.7
         max_grad_norm: 0.5
         discount: 0.97
-        trace_decay: 0.8
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -766,6 +897,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: lstm
@@ -781,23 +914,29 @@ envs:
           last_reward: true
           head: auto
           shared: true
+        epochs: 1
+        minibatches: 16
+        trace_decay: 0.8
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.02
         advantage_floor: 0.0
         greedy: false
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       gru:
         num_envs: 64
         rollout_steps: 100
-        epochs: 1
-        minibatches: 16
         learning_rate: 0.003
         anneal: 0.7
         max_grad_norm: 0.5
         discount: 0.97
-        trace_decay: 0.8
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -806,6 +945,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: gru
@@ -821,23 +962,29 @@ envs:
           last_reward: true
           head: auto
           shared: true
+        epochs: 1
+        minibatches: 16
+        trace_decay: 0.8
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.02
         advantage_floor: 0.0
         greedy: false
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
       none:
         num_envs: 64
         rollout_steps: 100
-        epochs: 1
-        minibatches: 16
         learning_rate: 0.003
         anneal: 0.7
         max_grad_norm: 0.5
         discount: 0.97
-        trace_decay: 0.8
         normalize_observations: true
-        normalize_rewards: true
         network:
           encoder: auto
           hidden:
@@ -846,6 +993,8 @@ envs:
           - 16
           activation: relu
           layer_norm: false
+          board_channels: 32
+          board_layers: 3
           set_size: 64
           set_layers: 1
           memory: none
@@ -861,11 +1010,21 @@ envs:
           last_reward: false
           head: auto
           shared: true
+        epochs: 1
+        minibatches: 16
+        trace_decay: 0.8
+        normalize_rewards: true
         clip: 0.2
         value_weight: 0.5
         entropy_weight: 0.02
         advantage_floor: 0.0
         greedy: false
+        role_baseline: true
+        pool_size: 0
+        pool_share: 0.5
+        pool_interval: 20
+        anchor_weight: 0.0
+        anchor_updates: 0
 record:
   packages:
     jaxrl-agents: 0.1.0
@@ -882,6 +1041,7 @@ record:
     dark_room: 1
   classes: {}
   init: null
+  opponents: null
   score_ranges:
     one_corridor: null
     five_corridors: null
@@ -892,43 +1052,43 @@ record:
   untuned: []
   tuning: {}
   layouts:
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1
-  - runs: 2
+  - runs: 1
     envs: 1

@@ -19,7 +19,7 @@ alphazero:
     simulations: 16
     network: {encoder: mlp, hidden: [128, 128]}
 dqn:
-  cartpole: {steps: 200_000}
+  cartpole: {steps: 100_000}
 ppo:
   acrobot: {steps: 500_000, learning_rate: 0.003}
   breakout:

@@ -47,8 +47,8 @@ class GridEncoder(nn.Module):
         if not any(_is_grid(leaf, smallest) for leaf in jax.tree.leaves(obs)):
             shapes = [leaf.shape[1:] for leaf in jax.tree.leaves(obs)]
             raise InputError(
-                f"This encoder needs a [height, width, channels] observation of at least "
-                f"{smallest} × {smallest}, not {shapes}. Set network.encoder=mlp."
+                f"The {self.network.encoder} encoder needs a [height, width, channels] grid of "
+                f"at least {smallest} × {smallest}, not {shapes}. Set network.encoder=mlp."
             )
         parts = jax.tree.map(lambda x: self.encode(x) if _is_grid(x, smallest) else x, obs)
         return MLPEncoder(self.network, name="mlp")(parts)

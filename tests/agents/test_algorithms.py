@@ -130,7 +130,11 @@ def test_the_last_action_and_reward_are_enough_to_find_a_hidden_arm():
     """The first of three pulls is a guess. Its reward tells whether to stay or to switch."""
     env, network = envs.wrappers.Trials(HiddenArm(), 3), {"last_action": True, "last_reward": True}
     agent = rl.PPO.preset(
-        env, **{**TINY, "network.hidden": 32}, network=network, learning_rate=0.02
+        env,
+        **{**TINY, "network.hidden": 32},
+        network=network,
+        learning_rate=0.02,
+        entropy_weight=0.1,
     )
     played = rl.evaluate(agent.policy(run_updates(agent, env, 300)[0], env), env)
     assert (

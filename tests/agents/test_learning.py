@@ -21,7 +21,7 @@ def final_iqm(agent, env, **options):
         (rl.PPO, "pendulum", 200_000, -400),
         (rl.PPO, "mpe_spread", 150_000, -21),
         (rl.DQN, "cartpole", 100_000, 400),
-        (rl.PQN, "cartpole", 150_000, 200),
+        (rl.PQN, "cartpole", 300_000, 400),
         (rl.PQN, "tic_tac_toe", 150_000, 0.7),
     ],
 )
