@@ -18,7 +18,7 @@ import jaxrl_envs as envs
 
 SLOTS, STEPS, REPEATS = 1024, 500, 7
 # Fewer steps and repeats, where a peer needs many seconds for them.
-SLOW = {"chess": (100, 3), "go": (200, 3), "seaquest": (200, 3)}
+SLOW = {"chess": (50, 3), "go": (150, 3), "seaquest": (100, 3)}
 
 
 @dataclass
