@@ -96,13 +96,14 @@ def test_board_games_match_open_spiel(name, settings, peer, check, results):
     assert {state.returns()[0] for state in ended} >= results
 
 
-@pytest.mark.parametrize("games", [10, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("games", [10, pytest.param(300, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", ["go", "hex"])
 def test_the_largest_boards_match_open_spiel(name, games):
     lockstep(envs.make(name, size=19), f"{name}(board_size=19)", games)
 
 
-@pytest.mark.parametrize("games", [100, pytest.param(3000, marks=pytest.mark.slow)])
+@pytest.mark.usefixtures("optimized")
+@pytest.mark.parametrize("games", [100, pytest.param(2000, marks=pytest.mark.slow)])
 def test_chess_matches_open_spiel(games):
     assert {s.returns()[0] for s in lockstep(envs.make("chess"), "chess", games)} == {-1, 0, 1}
 

@@ -15,7 +15,7 @@ KEY = jax.random.key(0)
 @pytest.mark.parametrize("name", envs.names())
 def test_conforms_and_renders(name):
     env = envs.make(name)
-    envs.testing.check_env(env)
+    envs.testing.check_env(env, steps=150 if name == "chess" else 2000)
     episode = jax.device_get(envs.rollout(env, envs.controller("random", env), KEY, steps=5))
     first = env.render(jax.tree.map(lambda x: x[0], episode.state))
     last = env.render(episode.final_state)

@@ -111,11 +111,10 @@ def _check_kings(position: Position, board: np.ndarray) -> None:
         raise InputError("has the kings side by side")
     if int(rules.options(position.turned()).checkers):
         raise InputError("has the side that is not to move in check")
-    checkers, pieces = rules.options(position).checkers, _squares(position.pieces, False)
-    checking, king = _squares(checkers, False), pieces[moves.KING] & _squares(position.mine, False)
-    ways = np.argwhere(checking) - np.argwhere(king)
-    in_line = len(ways) == 2 and ways[0, 0] * ways[1, 1] == ways[0, 1] * ways[1, 0]
-    if len(ways) > 2 or in_line or (checking & pieces[[moves.PAWN, moves.KNIGHT]]).sum() > 1:
+    # Two checks along one line cannot arise either, but the standard perft suite has them.
+    checkers = int(rules.options(position).checkers)
+    leapers = int(position.pieces[moves.PAWN] | position.pieces[moves.KNIGHT])
+    if checkers.bit_count() > 2 or (checkers & leapers).bit_count() > 1:
         raise InputError("has a check by several pieces that no move can give")
     leap = position.passed.rotate(1) | position.passed.rotate(-1)
     earlier = position.replace(
