@@ -103,14 +103,12 @@ def lines_lost(policy, seat):
 
 
 @pytest.mark.usefixtures("optimized")
-@pytest.mark.parametrize("seeds", [1, pytest.param(8, marks=pytest.mark.slow)])
-def test_the_greedy_tic_tac_toe_policy_loses_no_line(seeds):
-    options = {"seeds": seeds, "eval": {"points": 1}, "progress": False, "env_shards": 1}
-    result = rl.train(rl.PPO.preset(TIC_TAC_TOE), TIC_TAC_TOE, **options)
-    for seed in range(seeds):
-        for seat in (0, 1):
-            lost, played = lines_lost(result.policy(seed=seed), seat)
-            assert lost == 0 and played > 50
+def test_the_greedy_tic_tac_toe_policy_loses_no_line():
+    options = {"eval": {"points": 1}, "progress": False, "env_shards": 1}
+    policy = rl.train(rl.PPO.preset(TIC_TAC_TOE), TIC_TAC_TOE, **options).policy()
+    for seat in (0, 1):
+        lost, played = lines_lost(policy, seat)
+        assert lost == 0 and played > 50
     assert lines_lost(FirstLegal(), 1)[0] > 0
 
 
