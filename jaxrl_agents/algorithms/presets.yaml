@@ -18,8 +18,6 @@ alphazero:
     gradient_steps: 16
     simulations: 16
     network: {encoder: mlp, hidden: [128, 128]}
-dqn:
-  cartpole: {steps: 100_000}
 ppo:
   acrobot: {steps: 500_000, learning_rate: 0.003}
   breakout:

@@ -213,7 +213,9 @@ def keep_gradients(self, run):
 )
 def test_raw_gradients_are_equal_on_one_and_two_devices(algorithm, name, memory):
     env, probe = envs.make(name), type("Probe", (algorithm,), {"optimizer": keep_gradients})
-    agent = probe.preset(env, **TINY, network=remembering(memory))
+    past = {"pool_size": 2, "pool_interval": 1, "anchor_weight": 1, "anchor_updates": 2}
+    past = past if env.kind == "game" else {}
+    agent = probe.preset(env, **TINY, **past, network=remembering(memory))
     states = []
     for shards in (1, 2):
         job = Job([Setup(agent, env, np.uint32(0))], (128,), 2, "return")
