@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test test-slow lint benchmark
+.PHONY: quickstart test test-slow test-oracles lint benchmark
 
 quickstart: .venv/.installed
 	$(BIN)/jaxrl sweep configs/quickstart.yaml --out runs/quickstart
@@ -11,6 +11,10 @@ test: .venv/.installed-dev
 
 test-slow: .venv/.installed-dev
 	$(BIN)/pytest -m slow
+
+test-oracles: .venv/.installed-dev
+	$(BIN)/python -m pip install --quiet --editable '.[dev,oracles]'
+	$(BIN)/pytest -m oracle
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

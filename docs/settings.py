@@ -8,6 +8,7 @@ import jaxrl_agents as rl
 import jaxrl_envs as envs
 from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_agents.experiments.spec import Evaluation
+from jaxrl_envs.core.settings import setting_fields
 
 
 def show(value):
@@ -20,12 +21,14 @@ def show(value):
         return f"{{{', '.join(changed)}}}"
     if isinstance(value, tuple):
         return str(list(value))
+    if value == "":
+        return '""'
     return f"{value:g}" if isinstance(value, float) else str(value).lower()
 
 
 def section(title, cls, note=""):
     lines = [f"### `{title}`", "", inspect.cleandoc(cls.__doc__) + note, ""]
-    if fields := dataclasses.fields(cls):
+    if fields := setting_fields(cls):
         lines += ["| Setting | Default | Range | Meaning |", "|---|---|---|---|"]
         for field in fields:
             signs = {"above": ">", "at_least": "≥", "at_most": "≤"}

@@ -5,8 +5,11 @@ import pytest
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.update(MPLBACKEND="agg", WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
-# The tests run on a CPU's devices wherever they are, so that both mesh axes are always exercised.
-jax.config.update("jax_platforms", "cpu")
+# The tests run on a CPU's devices, so that both mesh axes are exercised, unless JAX_PLATFORMS names
+# an accelerator. They then share its memory, and multiply in full precision.
+jax.config.update("jax_platforms", os.environ.setdefault("JAX_PLATFORMS", "cpu"))
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+jax.config.update("jax_default_matmul_precision", "highest")
 jax.config.update("jax_num_cpu_devices", 4)
 
 # Most tests spend their time compiling, which is several times quicker without optimisation.

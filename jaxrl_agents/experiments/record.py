@@ -20,12 +20,12 @@ from jaxrl_agents.storage.folder import FORMAT
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.registry import CONTROLLERS, ENVS, WRAPPERS, import_path
-from jaxrl_envs.core.settings import settings_of
+from jaxrl_envs.core.settings import loaded_of, setting_fields, settings_of
 from jaxrl_envs.wrappers import Versus, Wrapper
 
 _PACKAGES = ("jaxrl-agents", "jax", "jaxlib", "flax", "optax", "distrax", "orbax-checkpoint")
 # The parts of `record` that must match to resume. The others only inform.
-_BINDING = ("env_versions", "classes", "init", "opponents")
+_BINDING = ("env_versions", "classes", "init", "opponents", "files")
 
 
 def describe(experiment: Experiment) -> dict[str, Any]:
@@ -43,6 +43,7 @@ def describe(experiment: Experiment) -> dict[str, Any]:
         for wrapper in _wrappers(task.env)
         if isinstance(wrapper, Versus)
     }
+    files = {task.name: _hash(data) for task in tasks if (data := loaded_of(task.env.unwrapped))}
     return {
         "format": FORMAT,
         "seeds": list(experiment.seeds),
@@ -58,6 +59,7 @@ def describe(experiment: Experiment) -> dict[str, Any]:
             "classes": {import_path(cls): _code_hash(cls) for cls in user_classes(experiment)},
             "init": None if experiment.init is None else _hash(experiment.init),
             "opponents": opponents or None,
+            "files": files or None,
             "score_ranges": {task.name: _score_range(task) for task in tasks},
             "untuned": [list(cell.key) for cell in cells if not cell.tuned],
             "tuning": tuning,
@@ -85,7 +87,7 @@ def with_defaults(stored: Mapping[str, Any], experiment: Experiment) -> dict[str
     """A stored description, with the default of each setting that has been added since."""
 
     def complete(settings: Any, owner: Any) -> None:
-        for field in dataclasses.fields(owner) if settings is not None else ():
+        for field in setting_fields(owner) if settings is not None else ():
             value = getattr(owner, field.name)
             if field.name not in settings and field.default is not dataclasses.MISSING:
                 settings[field.name] = plain(field.default)

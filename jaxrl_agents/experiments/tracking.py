@@ -14,9 +14,10 @@ from typing import Any
 from jaxrl_agents.experiments import record
 from jaxrl_agents.experiments.result import Row, RunKey
 from jaxrl_agents.experiments.spec import Experiment
-from jaxrl_agents.storage.files import read_text, write_text
+from jaxrl_agents.storage.files import write_text
 from jaxrl_agents.storage.folder import RUN_COLUMNS, RunFolder
 from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.files import read_text
 
 # Further runs wait for a place, and are then sent all at once.
 MOST_OPEN = 64

@@ -1,18 +1,14 @@
 """Files that appear whole or not at all, and names that stay text."""
 
 import contextlib
-import gzip
 import hashlib
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 from jaxrl_envs.core.errors import InputError
-
-MAX_BYTES = 2**30
 
 
 @contextlib.contextmanager
@@ -31,20 +27,6 @@ def write_whole(path: Path) -> Iterator[IO[bytes]]:
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
-
-
-def read_text(path: Path) -> str:
-    """A UTF-8 file, which is gzipped if its name ends in .gz."""
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise InputError(f"{path} holds more than {MAX_BYTES >> 20} MB. Split or thin it.")
-        return data.decode("utf-8-sig")
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV or JSON in UTF-8.") from None
 
 
 def write_text(text: str, path: Path) -> None:

@@ -10,9 +10,10 @@ from typing import Any
 
 import pandas as pd
 
-from jaxrl_agents.storage.files import read_text, write_whole
+from jaxrl_agents.storage.files import write_whole
 from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.files import read_text
 
 SCORE_COLUMNS = [*RUN_COLUMNS, "step", "score"]
 _LABELS = ("algorithm", "task")

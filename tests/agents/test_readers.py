@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import jaxrl_agents as rl
-from jaxrl_agents.storage import files
 from jaxrl_envs import InputError
+from jaxrl_envs.core import files
 
 SCORES = {"NA": {"007": [0.5, 1500.25], "é": [-3.0]}, "b": {"007": [2.0], "é": [4.0, 5.0]}}
 RUNS = [(a, t, s, x) for a in SCORES for t in SCORES[a] for s, x in enumerate(SCORES[a][t])]

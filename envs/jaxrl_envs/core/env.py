@@ -102,6 +102,10 @@ class Env(struct.PyTreeNode):
         """A picture, [height, width, 3] of uint8. It runs on the host and needs no screen."""
         raise InputError(f"{type(self).__name__} does not render.")
 
+    def from_files(self) -> dict[str, Any]:
+        """The fields that its files decide. `make` reads them once."""
+        return {}
+
     def validate(self) -> None:
         """Raises `InputError` for impossible settings. Traced values are skipped."""
         configure(self, {})

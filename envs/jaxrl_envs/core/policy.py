@@ -1,6 +1,6 @@
 """The protocol that trained networks, search and classical controllers share."""
 
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -8,7 +8,9 @@ from flax import struct
 from jax import Array
 
 from jaxrl_envs.core.env import Env, State
+from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.random import choose, fused
+from jaxrl_envs.core.registry import CONTROLLERS, ENVS
 from jaxrl_envs.core.timestep import TimeStep
 from jaxrl_envs.spaces import Discrete, Space
 
@@ -21,6 +23,11 @@ class Decision(struct.PyTreeNode):
 
     action: Array
     probs: Array | None = None
+
+    @classmethod
+    def certain(cls, action: Array, actions: int) -> "Decision":
+        """One of `actions` discrete actions, with probability 1."""
+        return cls(jnp.int32(action), jax.nn.one_hot(action, actions))
 
 
 class Policy(struct.PyTreeNode):
@@ -38,6 +45,18 @@ class Policy(struct.PyTreeNode):
 
     def check(self, env: Env) -> None:
         """Raises `InputError` if this policy cannot play `env`."""
+
+
+class Controller(Policy):
+    """A classical rule that reads the state of the environments in `plays`."""
+
+    plays: ClassVar[tuple[type[Env], ...]]
+
+    def check(self, env: Env) -> None:
+        if not isinstance(env.unwrapped, self.plays):
+            own, given = CONTROLLERS.name_of(type(self)), ENVS.name_of(type(env.unwrapped))
+            tasks = " and ".join(map(ENVS.name_of, self.plays))
+            raise InputError(f"{own} plays {tasks}, not {given}.")
 
 
 class RandomPolicy(Policy):

@@ -114,6 +114,11 @@ def make(id: str, /, **settings: Any) -> "Env":
     from jaxrl_envs.core.settings import configure
 
     env: Env = configure(ENVS.load(id), settings)
+    if found := env.from_files():
+        for name in sorted(found.keys() & settings.keys()):
+            if (given := getattr(env, name)) != found[name]:
+                raise InputError(f"The file has {name} = {found[name]}, not {given}.")
+        env = env.replace(**found)
     env.validate()
     return env
 

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import numbers
 import operator
+import os
 import typing
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
@@ -43,9 +44,24 @@ def setting(
     )
 
 
+def loaded() -> Any:
+    """A field for arrays that `make` reads from a file. They are leaves, and no setting."""
+    return dataclasses.field(default=None, repr=False, metadata={"loaded": True})
+
+
+def setting_fields(owner: Any) -> list[dataclasses.Field[Any]]:
+    return [field for field in dataclasses.fields(owner) if "loaded" not in field.metadata]
+
+
 def settings_of(owner: Any) -> dict[str, Any]:
-    """The fields of a dataclass instance, by name."""
-    return {field.name: getattr(owner, field.name) for field in dataclasses.fields(owner)}
+    """The settings of a dataclass instance, by name."""
+    return {field.name: getattr(owner, field.name) for field in setting_fields(owner)}
+
+
+def loaded_of(owner: Any) -> dict[str, Any]:
+    """What has been read from files into a dataclass instance, by name."""
+    names = (field.name for field in dataclasses.fields(owner) if "loaded" in field.metadata)
+    return {name: getattr(owner, name) for name in names if getattr(owner, name) is not None}
 
 
 @typing.overload
@@ -58,7 +74,7 @@ def configure(base: Any, changes: Mapping[str, Any]) -> Any:
     A nested setting is reached by a mapping or by a dotted name such as `network.memory`.
     """
     cls: Any = base if isinstance(base, type) else type(base)
-    fields = {field.name: field for field in dataclasses.fields(cls) if field.init}
+    fields = {field.name: field for field in setting_fields(cls) if field.init}
     values = {name: _current(base, field) for name, field in fields.items()}
     for path, value in changes.items():
         name, _, rest = str(path).partition(".")
@@ -78,7 +94,7 @@ def configure(base: Any, changes: Mapping[str, Any]) -> Any:
             values[name] = configure(field.default, values[name])
         values[name] = convert(label, values[name], _hints(cls)[name])
         _check_bounds(label, values[name], field.metadata)
-    return cls(**values)
+    return cls(**values, **({} if base is cls else loaded_of(base)))
 
 
 def convert(label: str, value: Any, kind: Any) -> Any:
@@ -99,6 +115,8 @@ def convert(label: str, value: Any, kind: Any) -> Any:
         value = value.split(",") if isinstance(value, str) else value
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(convert(label, item, int) for item in items)
+    if kind is str and isinstance(value, os.PathLike):
+        return os.fspath(value)
     if kind in (int, float) and isinstance(value, bool | np.bool_):
         raise InputError(f"{label} must be a number, not {value}.")
     if type(value) is not kind and not (kind is float and isinstance(value, numbers.Real)):

@@ -13,10 +13,10 @@ import pandas as pd
 
 from jaxrl_agents.report.readers import long, names
 from jaxrl_agents.report.readers.source import Request, Source, TaskFacts
-from jaxrl_agents.storage.files import read_text
 from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_agents.storage.tables import SCORE_COLUMNS
 from jaxrl_envs.core.errors import InputError, some
+from jaxrl_envs.core.files import read_text
 
 _EVALUATION = re.compile(r"step_\d+|absolute_metrics", re.IGNORECASE)
 _BOOKKEEPING = ("step_count", "elapsed_time", "steps_per_second")
