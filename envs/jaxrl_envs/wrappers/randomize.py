@@ -1,6 +1,5 @@
 """Domain randomisation."""
 
-import dataclasses
 from typing import Any
 
 import jax
@@ -11,7 +10,7 @@ from jax import Array
 from jaxrl_envs.core.env import Env, Outcome, State
 from jaxrl_envs.core.errors import InputError, unknown
 from jaxrl_envs.core.random import derive, uniform
-from jaxrl_envs.core.settings import configure
+from jaxrl_envs.core.settings import configure, setting_fields
 from jaxrl_envs.spaces import Box, Space
 from jaxrl_envs.wrappers.base import Wrapper
 
@@ -80,7 +79,7 @@ class Randomize(Wrapper):
 
 
 def _checked_range(env: Env, name: str, ends: Any) -> tuple[Any, Any]:
-    leaves = [f.name for f in dataclasses.fields(env) if f.metadata.get("pytree_node", True)]
+    leaves = [f.name for f in setting_fields(env) if f.metadata.get("pytree_node", True)]
     if name not in leaves:
         raise unknown(f"float setting of {type(env).__name__}", name, leaves)
     if not isinstance(ends, tuple | list) or len(ends) != 2:
