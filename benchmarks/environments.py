@@ -19,6 +19,7 @@ import jaxrl_envs as envs
 SLOTS, STEPS, REPEATS = 1024, 500, 7
 # Fewer steps and repeats, where a peer needs many seconds for them.
 SLOW = {"chess": (50, 3), "go": (150, 3), "seaquest": (100, 3)}
+SLOW |= {"bin_pack": (60, 3), "job_shop": (400, 3), "maze": (300, 3), "sudoku": (200, 3)}
 
 
 @dataclass
@@ -82,21 +83,54 @@ def pgx_side(name):
     )
 
 
-def jumanji_side(name):
+def jumanji_side(name, skip=(), **settings):
+    """Its observation is carried without the fields in `skip`, which ours has no match for."""
     import jumanji
     from jumanji.wrappers import AutoResetWrapper
 
-    env = AutoResetWrapper(jumanji.make(name))
+    env = AutoResetWrapper(jumanji.make(name, **settings))
+    counts = np.asarray(env.action_spec.num_values)
 
     def unpack(state, timestep):
-        # Ours has no trajectory in its observation, so the peer need not carry one either.
         obs = timestep.observation
-        return state, (obs.coordinates, obs.position, timestep.reward), obs.action_mask
+        fields = obs._asdict() if hasattr(obs, "_asdict") else vars(obs)
+        mask = fields.get("action_mask")
+        # The job shop takes an action for each machine, and the others one in several parts.
+        mask = mask if mask is None or name == "JobShop-v0" else mask.ravel()
+        kept = {key: x for key, x in fields.items() if key not in (*skip, "action_mask")}
+        return state, (kept, timestep.reward), mask
 
-    return per_slot(
-        lambda key: unpack(*env.reset(key)),
-        lambda key, state, action: unpack(*env.step(state, action)),
-    )
+    def step(key, state, action):
+        if action.shape != counts.shape:
+            action = jnp.stack(jnp.unravel_index(action, counts.tolist()))
+        return unpack(*env.step(state, action))
+
+    return per_slot(lambda key: unpack(*env.reset(key)), step)
+
+
+def jumanji_sokoban():
+    """Its own levels are a download, so it draws from a pool of ours. We make each one afresh."""
+    from jumanji.environments.routing.sokoban.generator import Generator
+    from jumanji.environments.routing.sokoban.types import State
+
+    keys = jax.random.split(jax.random.key(2), 1000)
+    levels = jax.jit(jax.vmap(envs.make("sokoban").generate))(keys)
+    fixed, moving = jnp.uint8(levels.walls + 2 * levels.targets), jnp.uint8(4 * levels.boxes)
+    moving = moving.at[jnp.arange(1000), *levels.player.T].set(3)
+
+    class Pool(Generator):
+        def __call__(self, key):
+            key, draw = jax.random.split(key)
+            i = jax.random.randint(draw, (), 0, 1000)
+            return State(
+                key=key,
+                fixed_grid=fixed[i],
+                variable_grid=moving[i],
+                agent_location=levels.player[i],
+                step_count=jnp.int32(0),
+            )
+
+    return jumanji_side("Sokoban-v0", generator=Pool())
 
 
 def jaxmarl_side(name):
@@ -194,7 +228,16 @@ PEERS = {
     "kuhn_poker": {"pgx": lambda: pgx_side("kuhn_poker")},
     "leduc_poker": {"pgx": lambda: pgx_side("leduc_holdem")},
     "mpe_spread": {"JaxMARL": lambda: jaxmarl_side("MPE_simple_spread_v3")},
-    "tsp": {"Jumanji": lambda: jumanji_side("TSP-v1")},
+    "tsp": {"Jumanji": lambda: jumanji_side("TSP-v1", ["trajectory"])},
+    "cvrp": {"Jumanji": lambda: jumanji_side("CVRP-v1", ["trajectory"])},
+    "knapsack": {"Jumanji": lambda: jumanji_side("Knapsack-v1")},
+    "job_shop": {"Jumanji": lambda: jumanji_side("JobShop-v0")},
+    "bin_pack": {"Jumanji": lambda: jumanji_side("BinPack-v2")},
+    "graph_coloring": {"Jumanji": lambda: jumanji_side("GraphColoring-v1")},
+    "sudoku": {"Jumanji": lambda: jumanji_side("Sudoku-v0")},
+    "sokoban": {"Jumanji": jumanji_sokoban},
+    "maze": {"Jumanji": lambda: jumanji_side("Maze-v0")},
+    "snake": {"Jumanji": lambda: jumanji_side("Snake-v1")},
     "rule_grid": {"xminigrid": xminigrid_side},
 }
 
@@ -261,7 +304,10 @@ def compare(name):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(PEERS))
+    parser.add_argument("--slots", type=int, default=SLOTS, help="an accelerator needs more")
+    options = parser.parse_args()
+    SLOTS = options.slots
     print("| Environment | Ours, M steps/s | Fastest peer | Ratio | Compile s, ours / peer |")
     print("|---|---|---|---|---|")
-    for name in parser.parse_args().names:
+    for name in options.names:
         compare(name)

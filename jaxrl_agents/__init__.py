@@ -9,21 +9,27 @@ if TYPE_CHECKING:
     from jaxrl_agents.algorithms.agent import Agent, AgentState, Run
     from jaxrl_agents.algorithms.alphazero import AlphaZero
     from jaxrl_agents.algorithms.dqn import DQN
+    from jaxrl_agents.algorithms.group_relative import COMPASS, GRPO, POMO, RLOO
     from jaxrl_agents.algorithms.ppo import PPO
     from jaxrl_agents.algorithms.pqn import PQN
     from jaxrl_agents.experiments.arena import Standings, arena
     from jaxrl_agents.experiments.loading import load_policy
     from jaxrl_agents.experiments.result import Result
     from jaxrl_agents.experiments.runner import sweep, train
+    from jaxrl_agents.networks.best_of import best_of
     from jaxrl_agents.networks.settings import Network
     from jaxrl_agents.report.report import Report, compare
     from jaxrl_agents.training.evaluation import evaluate
     from jaxrl_agents.training.exploitability import exploitability
 
 __all__ = [
+    "COMPASS",
     "DQN",
+    "GRPO",
+    "POMO",
     "PPO",
     "PQN",
+    "RLOO",
     "Agent",
     "AgentState",
     "AlphaZero",
@@ -33,6 +39,7 @@ __all__ = [
     "Run",
     "Standings",
     "arena",
+    "best_of",
     "compare",
     "evaluate",
     "exploitability",
@@ -48,12 +55,14 @@ __getattr__, __dir__ = lazy_exports(
         "algorithms.agent": ["Agent", "AgentState", "Run"],
         "algorithms.alphazero": ["AlphaZero"],
         "algorithms.dqn": ["DQN"],
+        "algorithms.group_relative": ["COMPASS", "GRPO", "POMO", "RLOO"],
         "algorithms.ppo": ["PPO"],
         "algorithms.pqn": ["PQN"],
         "experiments.arena": ["Standings", "arena"],
         "experiments.loading": ["load_policy"],
         "experiments.result": ["Result"],
         "experiments.runner": ["sweep", "train"],
+        "networks.best_of": ["best_of"],
         "networks.settings": ["Network"],
         "report.report": ["Report", "compare"],
         "training.evaluation": ["evaluate"],

@@ -11,7 +11,7 @@ from jax.typing import ArrayLike, DTypeLike
 
 from jaxrl_envs.core.random import derive, fused, uniform
 
-__all__ = ["Box", "Dict", "Discrete", "Entities", "Space"]
+__all__ = ["Box", "Dict", "Discrete", "Entities", "Nodes", "Space"]
 
 
 class Space(struct.PyTreeNode):
@@ -88,6 +88,13 @@ class Box(Space):
         if x.shape != self.shape or not np.can_cast(x.dtype, self.dtype, "same_kind"):
             return jnp.array(False)
         return jnp.all((x >= self.low) & (x <= self.high))
+
+
+class Nodes(Box):
+    """A box from 0 to 1 that stays the same through an episode, with a row for each action.
+
+    The attention model reads it once, at the start.
+    """
 
 
 class Dict(Space):

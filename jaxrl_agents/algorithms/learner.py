@@ -1,5 +1,6 @@
 """What all algorithms with one network share: the state, acting, and gradient steps."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from jax.flatten_util import ravel_pytree
 
 from jaxrl_agents.algorithms.agent import Agent, AgentState, Metrics, Run
 from jaxrl_agents.algorithms.collector import Choice, Segment, Slots, collect
+from jaxrl_agents.networks.constructive import Constructive
 from jaxrl_agents.networks.layout import Inputs, per_agent
 from jaxrl_agents.networks.models import Model, Prediction
 from jaxrl_agents.networks.normalizer import Moments, Normalizer
@@ -52,17 +54,17 @@ class Batch(struct.PyTreeNode):
     """What a loss reads. Arrays are [time, env, seat, ...]; without a memory, time has length 1.
 
     Attributes:
-        target: the return that values should predict.
+        target: the return that values should predict, or None without a critic.
         valued: a weight for each sample: 0 for an unknown return, and 1 on average.
         acted: the same, and 0 for a dead agent.
         log_prob, value: as they were when the action was taken.
-        advantage: `target − value`, standardised over the rollout.
+        advantage: by default `target − value`, standardised over the rollout.
         guide: the logits of a policy to stay near: a search's, or a moving average's.
     """
 
     inputs: Inputs
     action: Array
-    target: Array
+    target: Any
     valued: Array
     acted: Any = None
     log_prob: Any = None
@@ -124,19 +126,21 @@ class NetworkAgent(Agent):
             raise InputError(
                 f"Cannot start from {found.__name__}, as this builds {wanted.__name__}."
             )
-        for name, theirs in settings_of(policy.model.network).items():
-            if theirs != (ours := getattr(self.network, name)):
+        network, params = policy.model.network, policy.params
+        if self.network.latent_size and not network.latent_size:
+            network = dataclasses.replace(network, latent_size=self.network.latent_size)
+            params = {**fresh.params, **params}
+        for name, theirs in settings_of(network).items():
+            if theirs != (ours := getattr(fresh.model.network, name)):
                 raise InputError(
                     f"Cannot start from a policy whose network.{name} is {theirs}, not {ours}."
                 )
-        if not same_structure(policy.params, fresh.params):
+        if not same_structure(params, fresh.params):
             raise InputError("Cannot start from a policy with another setting of dueling.")
         moments = policy.normalizer.moments
         if not same_structure(moments, fresh.normalizer.moments):
             raise InputError("Cannot start from a policy with another normalize_observations.")
-        trained = fresh.replace(
-            params=policy.params, normalizer=fresh.normalizer.replace(moments=moments)
-        )
+        trained = fresh.replace(params=params, normalizer=fresh.normalizer.replace(moments=moments))
         return state.replace(shared=state.shared.replace(policy=trained, past=self._past(trained)))
 
     def init(self, key: Array, env: Env, run: Run) -> AgentState:
@@ -147,7 +151,9 @@ class NetworkAgent(Agent):
         model = self.model(env)
         memory = model.initial_memory(per_agent(timestep.active, env.kind).shape)
         inputs = model.inputs(timestep, env.kind, memory)
-        normalizer = Normalizer.create(env.observation_space, self.normalize_observations)
+        # Moments have the instance's size, which a constructive model must not depend on.
+        standardize = self.normalize_observations and not isinstance(model, Constructive)
+        normalizer = Normalizer.create(env.observation_space, standardize)
         features = inputs.replace(obs=normalizer(inputs.obs))
         params = model.init(fused(derive(key, 0, _NETWORK)), features, memory)["params"]
         policy = NetworkPolicy(params, normalizer, env.action_space, model, env.kind, greedy=True)

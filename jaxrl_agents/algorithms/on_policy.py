@@ -39,7 +39,7 @@ class OnPolicyAgent(NetworkAgent):
         if not self.can_shard(env, 1):
             batch = f"num_envs × rollout_steps = {self.num_envs} × {self.rollout_steps}"
             if self._recurrent:
-                batch = f"num_envs = {self.num_envs}, as a memory needs whole environments"
+                batch = f"num_envs = {self.num_envs}, as this network needs whole environments"
             raise InputError(f"minibatches = {self.minibatches} must divide {batch}.")
 
     def can_shard(self, env: Env, shards: int) -> bool:
@@ -57,16 +57,17 @@ class OnPolicyAgent(NetworkAgent):
             segment = segment.replace(rewards=segment.rewards.replace(reward=scaled))
             learner = learner.replace(return_moments=moments)
         batch = self._batch(learner, segment, memory, env, run)
-        error, total = spread(
-            jnp.stack([batch.target - batch.value, batch.target]), batch.acted, run.mean
-        )[1].ravel()
-        metrics["explained_variance"] = 1 - error / total
+        if batch.target is not None:
+            both = jnp.stack([batch.target - batch.value, batch.target])
+            error, total = spread(both, batch.acted, run.mean)[1].ravel()
+            metrics["explained_variance"] = 1 - error / total
         learner, losses = self._fit(learner, batch, memory, run)
         return AgentState(self._finish(learner, segment, run), slots), {**losses, **metrics}
 
     @property
     def _recurrent(self) -> bool:
-        return self.network.memory != "none"
+        """Whether minibatches need whole environments."""
+        return self.network.memory != "none" or self.network.encoder == "attention"
 
     def _batch(
         self, learner: Learner, segment: Segment, memory: Memory, env: Env, run: Run
@@ -104,6 +105,13 @@ class OnPolicyAgent(NetworkAgent):
             size = len(chosen) if self._recurrent else piece_size(len(chosen), policy.params)
             if has_memory(self.network, Transformer, MinGRU):
                 size = sequences_per_piece(len(chosen), steps * batch.inputs.active.shape[-1])
+            if self.network.encoder == "attention":
+                size = sequences_per_piece(
+                    len(chosen),
+                    steps
+                    * batch.inputs.active.shape[-1]
+                    // int(__import__("os").environ.get("PIECE", 4)),
+                )
             return mean_gradient(
                 lambda piece: self._gradient(policy, *minibatch(piece), run),
                 chosen.reshape(-1, size),

@@ -7,8 +7,12 @@ ALGORITHMS = Registry(
     "jaxrl_agents.algorithms.agent.Agent",
     {
         "alphazero": "jaxrl_agents.algorithms.alphazero.AlphaZero",
+        "compass": "jaxrl_agents.algorithms.group_relative.COMPASS",
         "dqn": "jaxrl_agents.algorithms.dqn.DQN",
+        "grpo": "jaxrl_agents.algorithms.group_relative.GRPO",
+        "pomo": "jaxrl_agents.algorithms.group_relative.POMO",
         "ppo": "jaxrl_agents.algorithms.ppo.PPO",
         "pqn": "jaxrl_agents.algorithms.pqn.PQN",
+        "rloo": "jaxrl_agents.algorithms.group_relative.RLOO",
     },
 )

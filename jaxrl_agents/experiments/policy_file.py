@@ -11,8 +11,10 @@ import flax.linen as nn
 import jax
 import numpy as np
 
+from jaxrl_agents.networks.dispatcher import OperationsModel
 from jaxrl_agents.networks.models import ActorCritic, QFunction
 from jaxrl_agents.networks.normalizer import Moments, Normalizer
+from jaxrl_agents.networks.pointer import AttentionModel
 from jaxrl_agents.networks.policy import NetworkPolicy
 from jaxrl_agents.networks.search import SearchPolicy
 from jaxrl_agents.networks.settings import Network
@@ -21,13 +23,14 @@ from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Policy
 from jaxrl_envs.core.registry import ENVS
 from jaxrl_envs.core.settings import settings_of
-from jaxrl_envs.spaces import Box, Dict, Discrete, Entities
+from jaxrl_envs.spaces import Box, Dict, Discrete, Entities, Nodes
 
 FORMAT = 1
 _OUTLINE = "outline.json"
 # These names are part of the format, so they outlive any move or renaming of the classes.
 _CLASSES: dict[str, type] = {
     "actor_critic": ActorCritic,
+    "attention_model": AttentionModel,
     "box": Box,
     "dict": Dict,
     "discrete": Discrete,
@@ -35,7 +38,9 @@ _CLASSES: dict[str, type] = {
     "moments": Moments,
     "network": Network,
     "network_policy": NetworkPolicy,
+    "nodes": Nodes,
     "normalizer": Normalizer,
+    "operations_model": OperationsModel,
     "q_function": QFunction,
     "search_policy": SearchPolicy,
 }

@@ -1,7 +1,8 @@
 """What every Transformer here is made of: attention, rotary positions and the pre-norm block."""
 
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import flax.linen as nn
@@ -29,7 +30,7 @@ def embedding(width: int, name: str | None = None) -> nn.Dense:
     return nn.Dense(width, kernel_init=initializer(1.0), bias_init=bias, name=name)
 
 
-def attend(queries: Array, keys: Array, values: Array, mask: Array) -> Array:
+def attend(queries: Array, keys: Array, values: Array, mask: Array | None) -> Array:
     """Softmax attention, in which a group of query heads shares each key and value head.
 
     Args:
@@ -40,8 +41,9 @@ def attend(queries: Array, keys: Array, values: Array, mask: Array) -> Array:
     batch, heads, group, length, features = queries.shape
     # As rows of one head each, nothing is transposed or repeated: a cache is read where it lies.
     q, k, v = (x.reshape(batch * heads, -1, 1, features) for x in (queries, keys, values))
-    mask = jnp.broadcast_to(mask[:, None, None], (batch, heads, group, length, keys.shape[2]))
-    mask = mask.reshape(batch * heads, 1, group * length, -1)
+    if mask is not None:
+        mask = jnp.broadcast_to(mask[:, None, None], (batch, heads, group, length, keys.shape[2]))
+        mask = mask.reshape(batch * heads, 1, group * length, -1)
     return jax.nn.dot_product_attention(q, k, v, mask=mask).reshape(queries.shape)
 
 
@@ -97,6 +99,18 @@ class Block(nn.Module):
         )
         y = linear(network, width, "down", 0.5)(nn.relu(wide))
         return Gate(network, name="mlp_gate")(x, y) if network.gated else x + y, extra
+
+
+def blocks(network: Network, tokens: Array, masks: Sequence[Array | None]) -> Array:
+    """Self-attention over [batch, tokens, width], with a block for each of `attend`'s masks."""
+
+    def look(mask: Array | None, queries: Array, keys: Array, values: Array) -> tuple[Array, None]:
+        return attend(queries, keys, values, mask), None
+
+    for mask in masks:
+        block, attention = Block(network), Attention(network)
+        tokens, _ = block(tokens, functools.partial(attention, look=functools.partial(look, mask)))
+    return nn.RMSNorm()(tokens)
 
 
 class Gate(nn.Module):

@@ -1,6 +1,5 @@
 """Encoders map a batch of observations, [batch, ...] or a dict of such, to [batch, features]."""
 
-import functools
 from typing import Any
 
 import flax.linen as nn
@@ -8,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxrl_agents.networks.attention import Attention, Block, attend, embedding
+from jaxrl_agents.networks.attention import blocks, embedding
 from jaxrl_agents.networks.layers import Conv, activate, dense
 from jaxrl_agents.networks.layout import EntitySet
 from jaxrl_agents.networks.settings import Network
@@ -91,7 +90,7 @@ class BoardTransformer(GridEncoder):
         network.check_heads("board_channels")
         x = embedding(network.board_channels)(grid.reshape(len(grid), -1, grid.shape[-1]))
         x += self.param(f"positions_{x.shape[1]}", nn.initializers.normal(0.5), x.shape[1:])
-        return _narrow(network, _blocks(network, network.board_layers, x, jnp.ones((1, 1), bool)))
+        return _narrow(network, blocks(network, x, [None] * network.board_layers))
 
 
 class SetEncoder(nn.Module):
@@ -115,7 +114,7 @@ class SetEncoder(nn.Module):
         tokens = [own, *(part.features.reshape(*part.mask.shape, -1) for part in sets)]
         x = jnp.concatenate([embedding(network.set_size)(kind) for kind in tokens], 1)
         mask = jnp.concatenate([jnp.ones((batch, 1), bool), *(s.mask > 0 for s in sets)], 1)
-        x = _blocks(network, network.set_layers, x, mask)
+        x = blocks(network, x, [mask[:, None]] * network.set_layers)
         return MLPEncoder(network, name="mlp")([x[:, 0], x.mean(1, where=mask[..., None])])
 
 
@@ -123,6 +122,8 @@ def encoder_class(network: Network, obs: Any) -> Any:
     """The module that `network.encoder` means for this batch of observations."""
     if isinstance(network.encoder, type):
         return network.encoder
+    if network.encoder == "attention":
+        raise InputError("Only PPO and its group-relative kin can use network.encoder = attention.")
     if network.encoder != "auto":
         return {
             "mlp": MLPEncoder,
@@ -134,17 +135,6 @@ def encoder_class(network: Network, obs: Any) -> Any:
     if any(map(_is_set, jax.tree.leaves(obs, is_leaf=_is_set))):
         return SetEncoder
     return ConvEncoder if any(_is_grid(leaf, 5) for leaf in jax.tree.leaves(obs)) else MLPEncoder
-
-
-def _blocks(network: Network, layers: int, tokens: Array, mask: Array) -> Array:
-    """Every token attends to those in `mask`, [batch, tokens]."""
-
-    def look(queries: Array, keys: Array, values: Array) -> tuple[Array, None]:
-        return attend(queries, keys, values, mask[:, None]), None
-
-    for _ in range(layers):
-        tokens, _ = Block(network)(tokens, functools.partial(Attention(network), look=look))
-    return nn.RMSNorm()(tokens)
 
 
 def _narrow(network: Network, cells: Array) -> Array:

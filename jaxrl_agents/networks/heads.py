@@ -55,6 +55,13 @@ def at_action(values: Array, action: Array) -> Array:
     return jnp.where(jnp.arange(values.shape[-1]) == action[..., None], values, 0).sum(-1)
 
 
+def nth_legal(mask: Array, number: Array) -> Array:
+    """The legal action with that `number`, [...], counted round and round `mask`, [..., actions]."""
+    counts = jnp.cumsum(mask, -1, jnp.int32)
+    wanted = number % jnp.maximum(counts[..., -1], 1)
+    return (counts > wanted[..., None]).argmax(-1).astype(jnp.int32)
+
+
 class CategoricalHead(nn.Module):
     """Logits for `actions` choices, nearly equal at the start."""
 

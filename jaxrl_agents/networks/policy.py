@@ -6,7 +6,8 @@ import jax
 from flax import struct
 from jax import Array
 
-from jaxrl_agents.networks.layout import Inputs, env_action, per_agent
+from jaxrl_agents.networks.constructive import MAX_TOKENS, Constructive
+from jaxrl_agents.networks.layout import Inputs, env_action
 from jaxrl_agents.networks.models import Model, Prediction
 from jaxrl_agents.networks.normalizer import Normalizer
 from jaxrl_envs.core.env import Env, Kind, State
@@ -40,7 +41,9 @@ class NetworkPolicy(Policy):
         return output
 
     def initial_memory(self, timestep: TimeStep) -> Memory:
-        return self.model.initial_memory(per_agent(timestep.active, self._kind(timestep)).shape)
+        inputs = Inputs.of(timestep, self._kind(timestep))
+        memory = self.model.initial_memory(inputs.active.shape)
+        return self.predict(inputs, memory)[1] if isinstance(self.model, Constructive) else memory
 
     def act(
         self, key: Array, memory: Memory, timestep: TimeStep, state: State
@@ -51,7 +54,7 @@ class NetworkPolicy(Policy):
         action = distribution.mode() if self.greedy else distribution.sample(seed=fused(key))
         memory, probs = self.model.remember(memory, inputs, action), None
         if isinstance(self.action_space, Discrete):
-            n = self.action_space.n
+            n = distribution.probs.shape[-1]
             probs = jax.nn.one_hot(action, n) if self.greedy else distribution.probs
             probs = probs if self.kind == "multi_agent" else probs[0]
         return Decision(env_action(action, self.action_space, self.kind), probs), memory
@@ -59,6 +62,16 @@ class NetworkPolicy(Policy):
     def check(self, env: Env) -> None:
         counted = self.model.network.encoder in ("mlp", "conv")
         spaces = self.normalizer.space, env.observation_space
+        if isinstance(self.model, Constructive):
+            if missing := self.model.check(*spaces):
+                raise InputError(
+                    f"This policy cannot play {type(env.unwrapped).__name__}: it needs {missing}."
+                )
+            if (tokens := self.model.tokens(env.observation_space)) > MAX_TOKENS:
+                raise InputError(
+                    f"Attention takes at most {MAX_TOKENS:,} nodes or operations, not {tokens:,}."
+                )
+            return
         for what, trained, given in (
             ("kind", self.kind, env.kind if "multi_agent" in (self.kind, env.kind) else self.kind),
             ("observations", *(_outline(space, counted) for space in spaces)),

@@ -6,17 +6,21 @@ from typing import Literal
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.settings import setting
 
+Encoder = Literal["auto", "mlp", "conv", "resnet", "board_transformer", "set", "attention"]
+
 
 @dataclass(frozen=True)
 class Network:
     """An encoder, a memory and a head. Each is a name or a Flax module class of your own.
 
-    The `set` and `board_transformer` encoders and the `transformer` and `min_gru` memories are
-    made of pre-norm blocks.
+    The `set`, `attention` and `board_transformer` encoders and the `transformer` and `min_gru`
+    memories are made of pre-norm blocks. `attention` has a decoder in place of memory and head.
     """
 
-    encoder: Literal["auto", "mlp", "conv", "resnet", "board_transformer", "set"] | type = setting(
-        "auto", "`auto` is `set` for entities, `conv` for grids of 5 × 5 and up, or else `mlp`."
+    encoder: Encoder | type = setting(
+        "auto",
+        "`auto` is `attention` for PPO on `Nodes`, `set` for entities, `conv` for grids of 5 × 5 "
+        "and up, or else `mlp`.",
     )
     hidden: tuple[int, ...] = setting((64, 64), "Widths of the dense layers.", at_least=1)
     channels: tuple[int, ...] = setting((16,), "Widths of the 3 × 3 convolutions.", at_least=1)
@@ -24,8 +28,14 @@ class Network:
     layer_norm: bool = setting(False, "Normalise each layer before its activation.")
     board_channels: int = setting(32, "Channels of `resnet` and `board_transformer`.", at_least=1)
     board_layers: int = setting(3, "Their blocks.", at_least=1, at_most=100)
-    set_size: int = setting(64, "The set encoder's width.", at_least=1)
-    set_layers: int = setting(1, "The set encoder's blocks.", at_least=1, at_most=100)
+    set_size: int = setting(64, "The width of `set` and `attention`.", at_least=1)
+    set_layers: int = setting(1, "Their blocks.", at_least=1, at_most=100)
+    decoder: tuple[int, ...] = setting(
+        (), "Widths of the MLPs in `attention`'s decoder.", at_least=1
+    )
+    latent_size: int = setting(
+        0, "Numbers that condition that decoder, for `compass`.", at_least=0, at_most=1024
+    )
     memory: Literal["none", "gru", "lstm", "min_gru", "transformer"] | type = setting(
         "none", "What follows the encoder."
     )

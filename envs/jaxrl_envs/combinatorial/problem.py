@@ -1,32 +1,42 @@
 """Environments whose every episode starts from an instance, drawn or read from a file."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from jaxrl_envs.core.env import Env, State
 from jaxrl_envs.core.errors import InputError
-from jaxrl_envs.core.random import fused
+from jaxrl_envs.core.random import below
 from jaxrl_envs.core.settings import loaded, setting
 
 
 class Problem(Env):
-    """A subclass defines `generate` and `reset_to`."""
+    """A subclass defines `generate` and `reset_to`. Steps draw nothing, so a search can plan."""
+
+    symmetries: ClassVar[int] = 1
+    """How many views `symmetric` has."""
+
+    @property
+    def starts(self) -> int:
+        """How many first actions can be legal."""
+        space: Any = self.action_space
+        return space.n
+
+    def symmetric(self, state: State, number: Array) -> State:
+        """A view in which the same actions earn the same. View 0 is `state` itself."""
+        return state
 
     def reset(self, key: Array) -> State:
         return self.reset_to(key, self.generate(key))
 
-    def check_instance(self, instance: Any) -> None:
-        """Raises `InputError` unless `instance` has the shapes that `generate` gives."""
-        wanted = jax.eval_shape(type(self).generate, self, jax.eval_shape(jax.random.key, 0))
-        shapes = [jax.tree.map(jnp.shape, tree) for tree in (wanted, instance)]
-        if shapes[0] != shapes[1]:
-            raise InputError(
-                f"This {type(self).__name__} needs an instance shaped {shapes[0]}, not {shapes[1]}."
-            )
+    def check_shapes(self, instance: Any, **shapes: tuple[int, ...]) -> None:
+        for name, shape in shapes.items():
+            if (given := np.shape(getattr(instance, name))) != shape:
+                raise InputError(f"This {type(self).__name__} needs {name} {shape}, not {given}.")
 
 
 class FileProblem(Problem):
@@ -59,5 +69,5 @@ class FileProblem(Problem):
         if self.instances is None:
             return self.draw(key)
         count = len(jax.tree.leaves(self.instances)[0])
-        chosen = jax.random.randint(fused(key), (), 0, count) if count > 1 else 0
+        chosen = below(key, (), count) if count > 1 else 0
         return jax.tree.map(lambda x: jnp.asarray(x)[chosen], self.instances)

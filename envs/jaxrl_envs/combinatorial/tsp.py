@@ -1,23 +1,21 @@
-"""The travelling salesman problem in the unit square, and the nearest-neighbour rule."""
+"""The travelling salesman problem."""
 
 import math
+from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import struct
 from jax import Array
 
-from jaxrl_envs.core.canvas import BLUE, INK, ORANGE, Canvas
-from jaxrl_envs.core.env import Env, Outcome
+from jaxrl_envs.combinatorial.formats.graph import Graph
+from jaxrl_envs.combinatorial.formats.tsplib import MAX_NODES
+from jaxrl_envs.combinatorial.routing import MEAN_DISTANCE, Routing, distance
+from jaxrl_envs.core.env import Outcome
 from jaxrl_envs.core.errors import InputError
-from jaxrl_envs.core.policy import Decision, Memory, Policy
 from jaxrl_envs.core.random import uniform
 from jaxrl_envs.core.settings import setting
-from jaxrl_envs.core.timestep import TimeStep
 from jaxrl_envs.spaces import Box, Dict, Discrete
-
-_MEAN_DISTANCE = 0.5214  # between two uniform points of the unit square
 
 
 class TSPInstance(struct.PyTreeNode):
@@ -31,7 +29,7 @@ class TSPState(struct.PyTreeNode):
 
     Attributes:
         rank: [cities]; each city's place in the tour, or −1.
-        first, current: the tour's two ends, or the number of cities before it has any.
+        first, current: the tour's two ends, or −1 before it has any.
     """
 
     coordinates: Array
@@ -42,14 +40,14 @@ class TSPState(struct.PyTreeNode):
     length: Array
 
 
-class TSP(Env):
+class TSP(Routing):
     """An action is the next city, and the first picks the start. Rewards sum to −`tour_length`.
 
     The last action also closes the tour. An illegal action ends the episode, and every missing
-    edge then counts as the square's diagonal, so no legal tour does worse.
+    edge then counts as the longest possible, so no legal tour does worse. A file is TSPLIB's.
     """
 
-    num_cities: int = setting(20, "Drawn uniformly.", at_least=2, at_most=100_000)
+    num_cities: int = setting(20, "Uniform in the unit square.", at_least=2, at_most=MAX_NODES)
 
     @property
     def max_steps(self) -> int:
@@ -57,15 +55,9 @@ class TSP(Env):
 
     @property
     def observation_space(self) -> Dict:
-        n = self.num_cities
-        return Dict(
-            {
-                "coordinates": Box(0.0, 1.0, (n, 2)),
-                "visited": Box(0, 1, (n,), "bool"),
-                "first": Discrete(n + 1),
-                "current": Discrete(n + 1),
-            }
-        )
+        flags = Box(0, 1, (self.num_cities,), "bool")
+        geometry = self._geometry_space(self.num_cities)
+        return Dict({**geometry, "visited": flags, "first": flags, "current": flags})
 
     @property
     def action_space(self) -> Discrete:
@@ -73,23 +65,29 @@ class TSP(Env):
 
     @property
     def score_range(self) -> tuple[float, float] | None:
+        if self.file or self.num_cities < 8:
+            return None
         # The square-root law of optimal tours, offset to match those of 20 to 100 cities.
-        optimal = 0.7124 * math.sqrt(self.num_cities) + 0.65
-        return (-_MEAN_DISTANCE * self.num_cities, -optimal) if self.num_cities >= 8 else None
+        return -MEAN_DISTANCE * self.num_cities, -0.7124 * math.sqrt(self.num_cities) - 0.65
 
-    def generate(self, key: Array) -> TSPInstance:
+    def draw(self, key: Array) -> TSPInstance:
         return TSPInstance(uniform(key, (2 * self.num_cities,)).reshape(-1, 2))
 
-    def reset(self, key: Array) -> TSPState:
-        return self.reset_to(key, self.generate(key))
+    def from_graph(self, graph: Graph) -> dict[str, Any]:
+        if graph.demands is not None:
+            raise InputError(f"{self.file} has TYPE CVRP, which cvrp plays and tsp does not.")
+        coordinates: Any = graph.layout().astype(np.float32)
+        return {"num_cities": len(graph), "instances": TSPInstance(coordinates[None])}
 
     def reset_to(self, key: Array, instance: TSPInstance) -> TSPState:
-        n, coordinates = self.num_cities, jnp.asarray(instance.coordinates, jnp.float32)
-        if coordinates.shape != (n, 2):
-            raise InputError(f"{n} cities need coordinates {(n, 2)}, not {coordinates.shape}.")
-        unvisited = jnp.full(n, -1, jnp.int32)
+        self.check_shapes(instance, coordinates=(self.num_cities, 2))
         return TSPState(
-            coordinates, unvisited, jnp.int32(n), jnp.int32(n), jnp.int32(0), jnp.float32(0)
+            coordinates=jnp.asarray(instance.coordinates, jnp.float32),
+            rank=jnp.full(self.num_cities, -1, jnp.int32),
+            first=jnp.int32(-1),
+            current=jnp.int32(-1),
+            time=jnp.int32(0),
+            length=jnp.zeros_like(self._longest),
         )
 
     def step(self, key: Array, state: TSPState, action: Array) -> tuple[TSPState, Outcome]:
@@ -97,14 +95,9 @@ class TSP(Env):
         legal = (city == action) & (state.rank[city] < 0)
         opens, closes = state.time == 0, state.time == n - 1
         first, previous = (jnp.where(opens, city, end) for end in (state.first, state.current))
-
-        def distance_from(other: Array) -> Array:
-            x, y = state.coordinates[city] - state.coordinates[other]
-            apart = (x != 0) | (y != 0)  # The root has no gradient at 0.
-            return jnp.where(apart, jnp.sqrt(jnp.where(apart, x * x + y * y, 1.0)), 0.0)
-
-        cost = distance_from(previous) + jnp.where(closes, distance_from(first), 0)
-        cost = jnp.where(legal, cost, math.sqrt(2) * (n - jnp.maximum(state.time - 1, 0)))
+        move, home = (distance(self.matrix, state.coordinates, city, x) for x in (previous, first))
+        missing = n - jnp.maximum(state.time - 1, 0)
+        cost = jnp.where(legal, move + jnp.where(closes, home, 0), self._longest * missing)
         state = state.replace(
             rank=jnp.where(legal & (jnp.arange(n) == city), state.time, state.rank),
             first=jnp.where(legal, first, state.first),
@@ -113,43 +106,21 @@ class TSP(Env):
             length=state.length + cost,
         )
         info = {"tour_length": state.length}
-        return state, Outcome(-cost, closes | ~legal, jnp.array(False), info)
+        return state, Outcome(-jnp.float32(cost), closes | ~legal, jnp.array(False), info)
 
     def observe(self, state: TSPState) -> dict[str, Array]:
+        cities = jnp.arange(self.num_cities)
         return {
-            "coordinates": state.coordinates,
+            **self._geometry(state),
             "visited": state.rank >= 0,
-            "first": state.first,
-            "current": state.current,
+            "first": cities == state.first,
+            "current": cities == state.current,
         }
 
     def action_mask(self, state: TSPState) -> Array:
         return state.rank < 0
 
-    def render(self, state: TSPState) -> np.ndarray:
-        cities, rank = np.asarray(state.coordinates), np.asarray(state.rank)
+    def cycles(self, state: TSPState) -> list[np.ndarray]:
+        rank = np.asarray(state.rank)
         tour = np.argsort(rank)[np.sum(rank < 0) :]
-        if len(tour) == self.num_cities:
-            tour = np.append(tour, tour[0])
-        canvas = Canvas((-0.05, 1.05), (-0.05, 1.05))
-        if len(tour) > 1:
-            canvas.line(cities[tour], 0.008, BLUE)
-        for city, point in enumerate(cities):
-            canvas.disc(point, 0.014, ORANGE if rank[city] == 0 else INK)
-        return canvas.pixels()
-
-
-class NearestNeighbor(Policy):
-    """Starts at city 0 and always goes to the nearest city not yet visited."""
-
-    def check(self, env: Env) -> None:
-        if not isinstance(env.unwrapped, TSP):
-            raise InputError(f"nearest_neighbor plays tsp, not {type(env.unwrapped).__name__}.")
-
-    def act(
-        self, key: Array, memory: Memory, timestep: TimeStep, state: TSPState
-    ) -> tuple[Decision, Memory]:
-        here = state.coordinates[jnp.where(state.time == 0, 0, state.current)]
-        squared = jnp.sum((state.coordinates - here) ** 2, axis=-1)
-        city = jnp.argmin(jnp.where(state.rank < 0, squared, jnp.inf)).astype(jnp.int32)
-        return Decision(city, jax.nn.one_hot(city, len(squared))), memory
+        return [np.append(tour, tour[0]) if len(tour) == self.num_cities else tour]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 INK, GREY, BLUE, ORANGE = "#222222", "#b8b8b8", "#0072b2", "#e69f00"
 GREEN = "#009e73"
@@ -66,6 +66,10 @@ class Canvas:
         angles = np.radians(first + 360 * np.arange(corners) / corners)
         outline = radius * np.column_stack([np.cos(angles), np.sin(angles)])
         self._draw.polygon(self._pixels(np.asarray(center, float) + outline), color)
+
+    def fill(self, points: np.ndarray, color: str, brightness: float = 1.0) -> None:
+        shaded = tuple(round(brightness * channel) for channel in ImageColor.getrgb(color))
+        self._draw.polygon(self._pixels(points), shaded)
 
     def rectangle(self, center: Any, size: tuple[float, float], color: str) -> None:
         half = np.array([size[0], -size[1]]) / 2

@@ -1,6 +1,7 @@
 """The protocol that trained networks, search and classical controllers share."""
 
-from typing import Any, ClassVar, TypeAlias
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +14,8 @@ from jaxrl_envs.core.random import choose, fused
 from jaxrl_envs.core.registry import CONTROLLERS, ENVS
 from jaxrl_envs.core.timestep import TimeStep
 from jaxrl_envs.spaces import Discrete, Space
+
+T = TypeVar("T")
 
 Memory: TypeAlias = Any
 """A pytree that a policy carries through an episode."""
@@ -57,6 +60,15 @@ class Controller(Policy):
             own, given = CONTROLLERS.name_of(type(self)), ENVS.name_of(type(env.unwrapped))
             tasks = " and ".join(map(ENVS.name_of, self.plays))
             raise InputError(f"{own} plays {tasks}, not {given}.")
+
+
+def plan_once(now: Array, memory: T, plan: Callable[[], T]) -> T:
+    """`plan()` if `now`, and otherwise `memory`, which has the same shapes.
+
+    Under `vmap` a `cond` would plan at every step. A loop runs only if some episode needs it.
+    """
+    start = (jnp.asarray(now), memory)
+    return jax.lax.while_loop(lambda c: c[0], lambda _: (jnp.array(False), plan()), start)[1]
 
 
 class RandomPolicy(Policy):

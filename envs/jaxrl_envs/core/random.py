@@ -44,6 +44,24 @@ def uniform(
     return jax.random.uniform(fused(key), shape, jnp.float32, low, high)
 
 
+def bits(key: Array, shape: tuple[int, ...] = ()) -> Array:
+    """`jax.random.bits` in uint32."""
+    return jax.random.bits(fused(key), (math.prod(shape),), jnp.uint32).reshape(shape)
+
+
+def below(key: Array, shape: tuple[int, ...], n: ArrayLike) -> Array:
+    """Whole numbers from 0 to n − 1. Their chances differ by a share of at most n / 2³²."""
+    return jnp.int32(bits(key, shape) % jnp.uint32(n))
+
+
+def permutations(key: Array, shape: tuple[int, ...]) -> Array:
+    """Short random permutations along the last axis. Counting smaller draws beats a sort."""
+    draws, places = bits(key, shape), jnp.arange(shape[-1])
+    ours, theirs = draws[..., :, None], draws[..., None, :]
+    earlier = (theirs < ours) | ((theirs == ours) & (places < places[:, None]))
+    return earlier.sum(-1, dtype=jnp.int32)
+
+
 def _is_threefry(key: Array) -> bool:
     return bool(jax.random.key_impl(key) == "threefry2x32")
 
@@ -55,10 +73,10 @@ def _threefry(key: Array, x: Array, y: Array) -> tuple[Array, Array]:
     schedule = (key[0], key[1], key[0] ^ key[1] ^ _PARITY)
     x, y = lax.add(x, schedule[0]), lax.add(y, schedule[1])
     for i in range(1, 6):
-        for bits in _ROTATIONS[(i - 1) % 2]:
+        for by in _ROTATIONS[(i - 1) % 2]:
             x = lax.add(x, y)
-            high = lax.shift_left(y, np.uint32(bits))
-            low = lax.shift_right_logical(y, np.uint32(32 - bits))
+            high = lax.shift_left(y, np.uint32(by))
+            low = lax.shift_right_logical(y, np.uint32(32 - by))
             y = lax.bitwise_xor(x, lax.bitwise_or(high, low))
         x = lax.add(x, schedule[i % 3])
         y = lax.add(y, lax.add(schedule[(i + 1) % 3], np.uint32(i)))

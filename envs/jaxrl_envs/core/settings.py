@@ -44,6 +44,13 @@ def setting(
     )
 
 
+def redefault(owner: Any, name: str, default: Any) -> Any:
+    """For a subclass: the setting `name` of `owner`, with another default."""
+    return dataclasses.field(
+        default=default, metadata=dict(owner.__dataclass_fields__[name].metadata)
+    )
+
+
 def loaded() -> Any:
     """A field for arrays that `make` reads from a file. They are leaves, and no setting."""
     return dataclasses.field(default=None, repr=False, metadata={"loaded": True})

@@ -8,9 +8,10 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxrl_envs.core.bits import bit
 from jaxrl_envs.core.canvas import BLUE, GREY, ORANGE, Canvas
 from jaxrl_envs.core.fusion import settle
-from jaxrl_envs.games.bitboard import Bits, bit
+from jaxrl_envs.games.bitboard import Bits
 from jaxrl_envs.games.board import BoardGame, grid_text, marks
 from jaxrl_envs.spaces import Box, Discrete
 

@@ -6,9 +6,10 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxrl_envs.core.bits import bit, union, unpack
 from jaxrl_envs.core.canvas import INK, Canvas
 from jaxrl_envs.core.settings import setting
-from jaxrl_envs.games.bitboard import bit, fingerprint, union, unpack
+from jaxrl_envs.games.bitboard import fingerprint
 from jaxrl_envs.games.board import BoardGame, cell_name, grid_text, marks
 from jaxrl_envs.spaces import Box, Discrete
 

@@ -7,9 +7,9 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxrl_envs.core.bits import four_planes
 from jaxrl_envs.core.canvas import BLUE, ORANGE, Canvas
 from jaxrl_envs.core.settings import setting
-from jaxrl_envs.games.bitboard import four_planes
 from jaxrl_envs.games.board import LETTERS, BoardGame, cell_name, grid_text, marks
 from jaxrl_envs.spaces import Box, Discrete
 

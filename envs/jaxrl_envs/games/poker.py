@@ -8,11 +8,11 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxrl_envs.core.bits import bit, unpack
 from jaxrl_envs.core.canvas import GREEN, INK, ORANGE, Canvas
 from jaxrl_envs.core.env import Game, Outcome
 from jaxrl_envs.core.random import uniform
 from jaxrl_envs.core.trees import select
-from jaxrl_envs.games.bitboard import bit, unpack
 from jaxrl_envs.games.board import zero_sum
 from jaxrl_envs.spaces import Box, Discrete
 

@@ -5,8 +5,8 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxrl_envs.core.bits import bit
 from jaxrl_envs.core.canvas import BLUE, GREY, ORANGE, Canvas
-from jaxrl_envs.games.bitboard import bit
 from jaxrl_envs.games.board import LETTERS, BoardGame, cell_name, grid_text, marks
 from jaxrl_envs.spaces import Box, Discrete
 

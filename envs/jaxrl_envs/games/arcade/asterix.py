@@ -3,11 +3,11 @@
 import jax.numpy as jnp
 from jax import Array
 
+from jaxrl_envs.core.bits import bit
 from jaxrl_envs.core.canvas import BLUE, GREY, INK, ORANGE
 from jaxrl_envs.core.fusion import settle
 from jaxrl_envs.core.settings import setting
 from jaxrl_envs.games.arcade.base import EDGE, ROWS, ArcadeGame, ArcadeState, cell, picture
-from jaxrl_envs.games.bitboard import bit
 from jaxrl_envs.spaces import Discrete
 
 _LEFT, _UP, _RIGHT, _DOWN = 1, 2, 3, 4

@@ -12,11 +12,11 @@ from flax import struct
 from jax import Array
 from PIL import ImageColor
 
+from jaxrl_envs.core.bits import bit, unpack
 from jaxrl_envs.core.env import Env, Outcome
 from jaxrl_envs.core.fusion import settle
 from jaxrl_envs.core.random import derive, uniform
 from jaxrl_envs.core.settings import setting
-from jaxrl_envs.games.bitboard import bit, unpack
 from jaxrl_envs.spaces import Box
 
 SIZE, EDGE = 10, 9

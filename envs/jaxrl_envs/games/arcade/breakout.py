@@ -4,10 +4,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxrl_envs.core.bits import four_planes
 from jaxrl_envs.core.canvas import BLUE, GREY, INK, ORANGE
 from jaxrl_envs.core.random import uniform
 from jaxrl_envs.games.arcade.base import EDGE, SIZE, ArcadeGame, ArcadeState
-from jaxrl_envs.games.bitboard import four_planes
 from jaxrl_envs.spaces import Discrete
 
 _LEFT, _RIGHT = 1, 2

@@ -4,11 +4,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxrl_envs.core.bits import unpack
 from jaxrl_envs.core.canvas import BLUE, INK
 from jaxrl_envs.core.random import uniform
 from jaxrl_envs.core.settings import setting
 from jaxrl_envs.games.arcade.base import EDGE, FULL_ROW, ROWS, SIZE, ArcadeGame, ArcadeState, cell
-from jaxrl_envs.games.bitboard import unpack
 from jaxrl_envs.spaces import Discrete
 
 _UP, _DOWN = 1, 2

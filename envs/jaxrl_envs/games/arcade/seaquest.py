@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
+from jaxrl_envs.core.bits import bit, union
 from jaxrl_envs.core.canvas import BLUE, GREEN, GREY, INK, ORANGE
 from jaxrl_envs.core.settings import setting
 from jaxrl_envs.games.arcade.base import (
@@ -19,7 +20,6 @@ from jaxrl_envs.games.arcade.base import (
     picture,
     sideways,
 )
-from jaxrl_envs.games.bitboard import bit, union
 from jaxrl_envs.spaces import Discrete
 
 _LEFT, _UP, _RIGHT, _DOWN, _FIRE = range(1, 6)

@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxrl_envs.core.bits import bit, union
 from jaxrl_envs.core.canvas import BLUE, GREEN, INK, ORANGE
 from jaxrl_envs.core.settings import setting
 from jaxrl_envs.games.arcade.base import (
@@ -16,7 +17,6 @@ from jaxrl_envs.games.arcade.base import (
     picture,
     sideways,
 )
-from jaxrl_envs.games.bitboard import bit, union
 from jaxrl_envs.spaces import Discrete
 
 _LEFT, _RIGHT, _FIRE = 1, 2, 3

@@ -6,8 +6,9 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxrl_envs.core.bits import unpack
 from jaxrl_envs.core.fusion import settle
-from jaxrl_envs.games.bitboard import Bits, fingerprint, from_flags, slide, step, stride, unpack
+from jaxrl_envs.games.bitboard import Bits, fingerprint, from_flags, slide, step, stride
 from jaxrl_envs.games.chess import moves
 from jaxrl_envs.games.chess.moves import (
     BISHOP,

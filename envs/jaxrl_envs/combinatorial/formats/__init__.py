@@ -1,0 +1,1 @@
+"""Readers for the field's file formats. They need only NumPy."""
