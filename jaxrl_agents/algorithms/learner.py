@@ -78,7 +78,8 @@ class NetworkAgent(Agent):
 
     num_envs: int = setting(32, "Environments in one run, over all devices.", at_least=1)
     rollout_steps: int = setting(64, "Steps of each environment per update.", at_least=1)
-    learning_rate: float = setting(1e-3, "Adam's step size at the start.", at_least=0)
+    learning_rate: float = setting(1e-3, "The step size at the start.", at_least=0)
+    muon: bool = setting(False, "Matrices of 16 × 16 and up learn by Muon, and the rest by Adam.")
     anneal: float = setting(
         1.0, "The share of the step size that is gone by the end.", at_least=0, at_most=1
     )
@@ -109,6 +110,12 @@ class NetworkAgent(Agent):
     def optimizer(self, run: Run) -> optax.GradientTransformation:
         rate = self.learning_rate * (1 - self.anneal * run.progress)
         clipped = optax.clip_by_global_norm(self.max_grad_norm)
+        if self.muon:
+            # With that root mean square, its steps are as large as Adam's at the same rate.
+            muon = optax.contrib.muon(
+                rate, eps=1e-5, muon_weight_dimension_numbers=_matrices, consistent_rms=0.2
+            )
+            return optax.chain(clipped, muon)
         # On one flat vector, Adam is a few kernels and not a few for every array.
         return optax.flatten(optax.chain(clipped, optax.adam(rate, eps=1e-5)))
 
@@ -235,3 +242,8 @@ class NetworkAgent(Agent):
         normalizer = learner.policy.normalizer.update(segment.inputs.obs, run.mean)
         policy = learner.policy.replace(normalizer=normalizer)
         return learner.replace(policy=policy, updates=learner.updates + 1)
+
+
+def _matrices(params: Any) -> Any:
+    axes = optax.contrib.MuonDimensionNumbers()
+    return jax.tree.map(lambda x: axes if x.ndim == 2 and min(x.shape) >= 16 else None, params)

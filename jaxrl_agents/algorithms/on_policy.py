@@ -103,15 +103,11 @@ class OnPolicyAgent(NetworkAgent):
 
         def gradient(policy: NetworkPolicy, chosen: Array) -> tuple[Any, Metrics]:
             size = len(chosen) if self._recurrent else piece_size(len(chosen), policy.params)
+            rows = steps * batch.inputs.active.shape[-1]
             if has_memory(self.network, Transformer, MinGRU):
-                size = sequences_per_piece(len(chosen), steps * batch.inputs.active.shape[-1])
-            if self.network.encoder == "attention":
-                size = sequences_per_piece(
-                    len(chosen),
-                    steps
-                    * batch.inputs.active.shape[-1]
-                    // int(__import__("os").environ.get("PIECE", 4)),
-                )
+                size = sequences_per_piece(len(chosen), rows)
+            if self.network.encoder == "attention":  # A decoder's row is lighter than a block's.
+                size = sequences_per_piece(len(chosen), rows // 4)
             return mean_gradient(
                 lambda piece: self._gradient(policy, *minibatch(piece), run),
                 chosen.reshape(-1, size),

@@ -20,6 +20,10 @@ app = typer.Typer(
 )
 
 _POLICY_HELP = "A controller, a saved policy, or a run folder such as runs/a:algorithm=ppo,seed=2."
+_SEARCH_HELP = (
+    "On a combinatorial problem it takes search=sampling, starts or latent, budget=N and "
+    "symmetries=true."
+)
 _PATH_HELP = (
     "Run folders, and CSV, TSV or JSON files. Each takes options, as in "
     "a.csv:algorithm=mine,score=win,normalized=true."
@@ -27,7 +31,9 @@ _PATH_HELP = (
 EnvArgument = Annotated[
     str, typer.Argument(metavar="ENV", help="An id, with any settings: tsp:num_cities=50.")
 ]
-PolicyArgument = Annotated[str, typer.Argument(metavar="POLICY", help=_POLICY_HELP)]
+PolicyArgument = Annotated[
+    str, typer.Argument(metavar="POLICY", help=f"{_POLICY_HELP} {_SEARCH_HELP}")
+]
 RunFolderOption = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="The run folder. By default, one under runs/ per experiment."),
@@ -189,6 +195,26 @@ def play(
         playing.play(policy, env, seed or 0, out, as_json)
     elif human is not None:
         games.play(policy, env, human, random.getrandbits(32) if seed is None else seed)
+
+
+@app.command()
+def solve(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="TSPLIB, CVRPLIB or a job shop.")],
+    policy: Annotated[
+        str | None, _option("POLICY", f"{_POLICY_HELP} {_SEARCH_HELP} By default the best rule.")
+    ] = None,
+    polish: Annotated[
+        bool | None, typer.Option(help="Improve routes by 2-opt; by default only without --policy.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Of a search that draws.")] = 0,
+    out: Annotated[Path | None, _option("FILE", "Save a .tour, a .sol or the start times.")] = None,
+    picture: Annotated[Path | None, _option("FILE.png", "Save a map or a Gantt chart.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Solve a routing or scheduling file, and print the cost in its own metric."""
+    from jaxrl_agents.cli import solving
+
+    solving.solve(file, policy, polish, seed, out, picture, as_json)
 
 
 @app.command()

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from jaxrl_agents.experiments.loading import policy_files
 from jaxrl_agents.experiments.policy_file import read_policy, read_run
 from jaxrl_agents.experiments.result import only_run, select_runs
+from jaxrl_agents.networks.best_of import best_of
 from jaxrl_agents.networks.search import SearchPolicy
 from jaxrl_agents.storage.folder import RUN_COLUMNS
 from jaxrl_agents.storage.syntax import split_settings
@@ -16,6 +18,7 @@ from jaxrl_envs.core.registry import CONTROLLERS, controller
 from jaxrl_envs.core.settings import convert
 
 OPTIONS = [*RUN_COLUMNS, "simulations"]
+_SEARCH = ["search", "budget", "symmetries"]
 
 
 @dataclass(frozen=True)
@@ -31,16 +34,22 @@ def find_policies(text: str, env: Env, task: str, *, every_seed: bool) -> list[N
 
     A folder with several tasks yields the one called `task`, unless `text` names another.
     """
-    if text in CONTROLLERS.names():
-        return [NamedPolicy(controller(text, env), text)]
-    name, assignments = (text, []) if Path(text).exists() else split_settings(text)
-    if not Path(name).exists():
-        if name in CONTROLLERS.names():
-            raise InputError(f"The controller {name!r} takes no options.")
+    is_path = text not in CONTROLLERS.names() and Path(text).exists()
+    name, assignments = (text, []) if is_path else split_settings(text)
+    if name not in CONTROLLERS.names() and not Path(name).exists():
         raise unknown("controller, file or folder", name, CONTROLLERS.names())
     filters = {k.strip(): v.strip() for k, _, v in (a.partition("=") for a in assignments)}
+    search: dict[str, Any] = {key: filters.pop(key) for key in _SEARCH if key in filters}
+
+    def searching(policy: Policy) -> Policy:
+        return best_of(policy, env, **search) if search else policy
+
+    if name in CONTROLLERS.names():
+        if filters:
+            raise InputError(f"The controller {name!r} takes no options but {', '.join(_SEARCH)}.")
+        return [NamedPolicy(searching(controller(name, env)), text)]
     for key in filters.keys() - set(OPTIONS):
-        raise unknown("option of a policy", key, OPTIONS)
+        raise unknown("option of a policy", key, [*OPTIONS, *_SEARCH])
 
     files = policy_files(Path(name))
     if any(run[1] == task for run in files):
@@ -50,7 +59,7 @@ def find_policies(text: str, env: Env, task: str, *, every_seed: bool) -> list[N
     only_run(runs, any_seed=every_seed)
     found = [
         NamedPolicy(
-            _read(files[run], filters.get("simulations")),
+            searching(_read(files[run], filters.get("simulations"))),
             run[0],
             run[2],
             read_run(files[run])["step"],

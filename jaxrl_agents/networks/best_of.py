@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import struct
 from jax import Array
 
@@ -18,6 +17,7 @@ from jaxrl_envs.core.random import derive, fused
 from jaxrl_envs.core.registry import ENVS
 from jaxrl_envs.core.settings import convert
 from jaxrl_envs.core.timestep import TimeStep, first_timestep, make_timestep
+from jaxrl_envs.core.trees import same_tree
 
 Search = Literal["greedy", "sampling", "starts", "latent"]
 
@@ -76,11 +76,7 @@ class BestOf(Policy):
     views: int = struct.field(pytree_node=False)
 
     def check(self, env: Env) -> None:
-        pairs = zip(jax.tree.leaves(env), jax.tree.leaves(self.env), strict=True)
-        if jax.tree.structure(env) != jax.tree.structure(self.env) or any(
-            not any(isinstance(x, jax.core.Tracer) for x in pair) and np.any(pair[0] != pair[1])
-            for pair in pairs
-        ):
+        if not same_tree(env, self.env):
             raise InputError("A search plays only the environment that `best_of` was given.")
 
     def initial_memory(self, timestep: TimeStep) -> Memory:

@@ -8,7 +8,7 @@ from jax import Array
 
 from jaxrl_agents.networks.attention import attend, blocks, linear
 from jaxrl_agents.networks.constructive import Constructive, centered
-from jaxrl_agents.networks.layers import dense
+from jaxrl_agents.networks.layers import Readout, dense
 from jaxrl_envs.spaces import Box, Dict, Nodes, Space
 
 _LOGIT_LIMIT = 10.0
@@ -18,7 +18,8 @@ class AttentionModel(Constructive):
     """A Transformer over the nodes, and a decoder that points at one of them.
 
     The query is made of the observation's scalars and, for each of its sets of flags, the mean of
-    the flagged nodes. It attends to the legal nodes, passes an MLP, and scores them.
+    the flagged nodes. It attends to the legal nodes, passes an MLP, and scores them. Where
+    there are coordinates, it also sets how much a node loses by its distance from the current one.
 
     Attributes:
         nodes: the names of the observation's `Nodes`.
@@ -37,6 +38,7 @@ class AttentionModel(Constructive):
         )
         flagged = [linear(network, width, f"query_{name}")(x) for name in self._context(obs, 2)]
         return {
+            "apart": _apart(obs["coordinates"]) if "coordinates" in self.nodes else None,
             "keys": keys,
             "values": values,
             "pointers": linear(network, width, "pointers", 0.5)(x) * width**-0.5,
@@ -62,7 +64,11 @@ class AttentionModel(Constructive):
             x += linear(network, width, f"decoder_down_{i}", 0.5)(hidden)
         x = self.condition(x, latent)
         scores = jnp.einsum("iqf,inf->iqn", x, encoding["pointers"])
-        return _LOGIT_LIMIT * jnp.tanh(scores / 4), x
+        logits = _LOGIT_LIMIT * jnp.tanh(scores / 4)
+        if encoding["apart"] is not None and "current" in obs:
+            slope = 2 + Readout(1, 0.1, name="slope")(x)
+            logits -= slope * (obs["current"] @ encoding["apart"])
+        return logits, x
 
     @nn.nowrap
     def check(self, trained: Space, given: Space) -> str | None:
@@ -99,6 +105,12 @@ def node_names(space: Space, actions: int) -> tuple[str, ...]:
     if not all(map(readable, parts.values())):
         return ()
     return tuple(sorted(name for name, part in parts.items() if isinstance(part, Nodes)))
+
+
+def _apart(points: Array) -> Array:
+    """[instances, nodes, nodes]: the logarithms of distances, in units of the nodes' spacing."""
+    squared = sum(jnp.square(x[:, None] - x[..., None]) for x in jnp.moveaxis(points, -1, 0))
+    return jnp.log(jnp.sqrt(squared * points.shape[1]) + 0.3)
 
 
 def _outline(space: Space) -> dict[str, Any]:

@@ -81,17 +81,25 @@ def play_out(policy: Policy, env: Env, key: Array, scored: Array) -> dict[str, A
     def of_team(x: Array) -> Array:
         return jnp.float32(x).mean(where=scored) if jnp.ndim(x) else jnp.float32(x)
 
+    episode, total = finish_episode(policy, env, key, of_team)
+    info = {name: of_team(value) for name, value in episode.timestep.info.items()}
+    return {**info, "return": total, "length": jnp.float32(episode.time)}
+
+
+def finish_episode(
+    policy: Policy, env: Env, key: Array, worth: Callable[[Array], Array] = jnp.mean
+) -> tuple[Episode, Array]:
+    """An episode at its end, and the total `worth` of its rewards. It keeps no other step."""
+
     def step(carry: tuple[Episode, Array]) -> tuple[Episode, Array]:
         episode, _ = carry[0].advance(env, policy, key)
-        return episode, carry[1] + of_team(episode.timestep.reward)
+        return episode, carry[1] + worth(episode.timestep.reward)
 
-    episode, total = jax.lax.while_loop(
+    return jax.lax.while_loop(
         lambda carry: ~carry[0].done & (carry[0].time < env.max_steps),
         step,
         (Episode.start(env, policy, key), jnp.float32(0)),
     )
-    info = {name: of_team(value) for name, value in episode.timestep.info.items()}
-    return {**info, "return": total, "length": jnp.float32(episode.time)}
 
 
 def play_episodes(

@@ -149,7 +149,8 @@ class BinPack(Problem):
         corners, sizes = np.asarray(state.corners).T, np.asarray(state.sizes).T
         unit = np.array(list(np.ndindex(2, 2, 2)))
         outline, margin = unit * sides @ view, 0.04 * sides.max()
-        canvas = Canvas(*zip(outline.min(0) - margin, outline.max(0) + margin, strict=True), 400)
+        x, y = zip(outline.min(0) - margin, outline.max(0) + margin, strict=True)
+        canvas = Canvas(x, y, 400)
 
         def face(corner: np.ndarray, size: np.ndarray, axis: int, side: int) -> np.ndarray:
             return (corner + unit[unit[:, axis] == side][[0, 1, 3, 2, 0]] * size) @ view

@@ -21,7 +21,7 @@ def lookup(grid: Array, cells: Array, outside: bool | int) -> Array:
     """`grid` at `cells`, [..., 2]."""
     rows, columns = cells[..., 0], cells[..., 1]
     within = (rows >= 0) & (rows < grid.shape[0]) & (columns >= 0) & (columns < grid.shape[1])
-    return jnp.where(within, grid.at[rows, columns].get(mode="clip"), outside)
+    return jnp.where(within, jnp.asarray(grid).at[rows, columns].get(mode="clip"), outside)
 
 
 def only(cell: Array, shape: tuple[int, ...]) -> Array:

@@ -13,6 +13,7 @@ from jaxrl_envs.core.env import Env, State
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Controller, Decision, Memory, plan_once
 from jaxrl_envs.core.timestep import TimeStep
+from jaxrl_envs.core.trees import same_tree
 
 # Savings join a customer only to this many of its nearest, so that memory stays linear.
 _PARTNERS = 100
@@ -29,8 +30,7 @@ class RoutingRule(Controller):
 
     def check(self, env: Env) -> None:
         super().check(env)
-        own, given = (jax.tree.map(jnp.shape, x) for x in (self, self.create(env)))
-        if own != given:
+        if not same_tree(self, self.create(env)):
             raise InputError("This controller has the distances of another file. Create a new one.")
 
 

@@ -88,7 +88,7 @@ def read_sudokus(path: Path) -> np.ndarray:
     """
     lines = [line for line in read_lines(path) if line.fields]
     cells = [line.fields[0].partition(":")[0] for line in lines]
-    start = next((i for i, text in enumerate(cells) if re.match(r"[\d.]{9}", text)), None)
+    start = next((i for i, text in enumerate(cells) if re.search(r"[\d.]{9}", text)), None)
     if start is None:
         raise InputError(
             f"{path} has no puzzle. One is a line of 81 digits, with . or 0 for blanks."

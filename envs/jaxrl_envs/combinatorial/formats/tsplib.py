@@ -113,7 +113,8 @@ class _File:
 
     def table(self, key: str, n: int, widths: tuple[int, ...]) -> tuple[Any, Any, list[Line]]:
         """A row for each node, in the order of the ids: the ids, the other numbers, the lines."""
-        start, found = self.line(key), {}
+        start = self.line(key)
+        found: dict[int, tuple[np.ndarray, Line]] = {}
         for line in self.rows[key]:
             values = line.numbers()
             if len(values) - 1 not in widths:
