@@ -1,7 +1,11 @@
 import os
+import shlex
+import sys
 
 import jax
 import pytest
+
+from jaxrl_agents.cli.main import main
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.update(MPLBACKEND="agg", WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
@@ -26,3 +30,24 @@ def optimized():
     jax.config.update("jax_disable_most_optimizations", False)
     yield
     jax.config.update("jax_disable_most_optimizations", True)
+
+
+@pytest.fixture
+def jaxrl(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        monkeypatch.setattr(sys, "argv", ["jaxrl", *shlex.split(command)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        output = capsys.readouterr()
+        assert stop.value.code == status, output.err
+        return output.err if status else output.out
+
+    return run
+
+
+@pytest.fixture
+def four_devices():
+    if jax.device_count() < 4:
+        pytest.skip("needs four devices")

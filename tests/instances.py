@@ -12,7 +12,7 @@ KEY = jax.random.key(0)
 SHARED = Path(__file__).parents[2] / "shared/data"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the shared instances are absent")
 
-# A 3-4-5 rectangle and its centre. The shortest tour is 1 2 3 4 5, of 4 + 3 + 4 + 3 + 3.
+# A 3-4-5 rectangle and its centre. The shortest tour is 1 5 2 3 4, of 3 + 3 + 3 + 4 + 3.
 TSP_FILE = """NAME : box
 TYPE : TSP
 DIMENSION : 5
@@ -59,7 +59,7 @@ def episodes(env, policy="random", count=16):
     played = jax.device_get(play(jax.random.split(KEY, count)))
     for i in range(count):
         one = jax.tree.map(lambda x, i=i: x[i], played)
-        steps = jax.tree.map(lambda x, n=one.valid.sum(): x[:n], one.replace(final_state=None))
+        steps = jax.tree.map(lambda x, valid=one.valid: x[valid], one.replace(final_state=None))
         yield steps.replace(final_state=one.final_state)
 
 

@@ -22,7 +22,7 @@ class GRPO(RLOO):
 
 
 class POMO(RLOO):
-    """Each of a group takes another first action, and their mean is the baseline (Kwon et al., 2020)."""
+    """A group starts with different actions, and its mean is the baseline (Kwon et al., 2020)."""
 
     estimator: Estimator = redefault(PPO, "estimator", "pomo")
 

@@ -120,7 +120,7 @@ def check_groups(estimator: Estimator, size: int, network: Network, env: Env) ->
         network.latent_size and not constructive
     ):
         raise InputError(
-            "The compass estimator and network.latent_size need each other, and the attention model."
+            "compass needs the attention model and a network.latent_size, which nothing else uses."
         )
     if estimator == "gae":
         if size > 1 and not constructive:

@@ -18,6 +18,31 @@ alphazero:
     gradient_steps: 16
     simulations: 16
     network: {encoder: mlp, hidden: [128, 128]}
+pomo: &in_groups
+  cvrp: &cvrp
+    steps: 30_000_000
+    <<: &muon {minibatches: 1, muon: true, learning_rate: 0.003}
+    group_size: 8
+    network: {set_layers: 2, expansion: 2, decoder: [64]}
+  job_shop: &job_shop  # For 6 × 6.
+    <<: *muon
+    steps: 4_000_000
+    num_envs: 16
+    group_size: 8
+    network: {set_size: 32, set_layers: 2, attention_heads: 2, expansion: 2}
+  knapsack: &knapsack
+    <<: *muon
+    steps: 8_000_000
+    group_size: 16
+    network: {set_size: 32, set_layers: 2, attention_heads: 2, expansion: 2, decoder: [32]}
+  tsp: &tsp
+    <<: *muon
+    steps: 10_000_000
+    group_size: 10
+    network: {set_layers: 3, expansion: 2}
+rloo: *in_groups
+grpo: *in_groups
+compass: *in_groups
 ppo:
   acrobot: {steps: 500_000, learning_rate: 0.003}
   breakout:
@@ -52,6 +77,8 @@ ppo:
         expansion: 2
       set_size: 32
       window: 16
+  cvrp:
+    <<: [&whole_episodes {epochs: 1, discount: 1, entropy_weight: 0}, *cvrp]
   dark_room:  # For five trials.
     steps: 5_000_000
     num_envs: 64
@@ -68,6 +95,8 @@ ppo:
       <<: *small_transformer
       last_action: true
       last_reward: true
+  job_shop: {<<: [*whole_episodes, *job_shop]}
+  knapsack: {<<: [*whole_episodes, *knapsack]}
   kuhn_poker: &poker
     steps: 8_000_000
     num_envs: 512
@@ -121,6 +150,7 @@ ppo:
     rollout_steps: 32
     learning_rate: 0.003
     entropy_weight: 0.5  # Self-play must visit every line.
+  tsp: {<<: [*whole_episodes, *tsp]}
 pqn:
   asterix: &arcade
     steps: 5_000_000

@@ -55,7 +55,8 @@ def best_of(
         raise InputError("A latent search needs a policy that compass has trained.")
     most = {"greedy": 1, "starts": env.starts}.get(search)
     budget = (most or _USUAL_BUDGET) if budget is None else convert("budget", budget, int)
-    if not 1 <= budget <= (limit := 1 if search == "greedy" else MAX_BUDGET):
+    limit = 1 if search == "greedy" else MAX_BUDGET
+    if not 1 <= budget <= limit:
         raise InputError(
             f"The budget of a {search} search must be from 1 to {limit:,}, not {budget}."
         )

@@ -36,7 +36,7 @@ class Constructive(Model):
 
     @nn.nowrap
     def decode(self, encoding: Any, obs: Any, mask: Array, latent: Array) -> tuple[Array, Array]:
-        """The logits, and features for the critic. All but `encoding` are [instances, rows, ...]."""
+        """The logits and the critic's features. All but `encoding` are [instances, rows, ...]."""
         raise NotImplementedError
 
     @nn.nowrap
@@ -93,7 +93,7 @@ class Constructive(Model):
 
     @nn.nowrap
     def condition(self, x: Array, latent: Array) -> Array:
-        """`x` plus an MLP of it and the latent. That starts at 0, so a trained policy can gain it."""
+        """`x` plus an MLP of it and the latent. That starts at 0, to spare a trained policy."""
         if not self.network.latent_size:
             return x
         width = x.shape[-1]

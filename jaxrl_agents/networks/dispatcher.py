@@ -26,7 +26,7 @@ class OperationsModel(Constructive):
     @nn.nowrap
     def encode(self, obs: Any) -> Any:
         network, durations = self.network, obs["durations"]
-        (batch, jobs, length), machines = durations.shape, obs["machines"]
+        (batch, jobs, length), machines = durations.shape, jnp.int32(obs["machines"])
         on_machine = jax.nn.one_hot(machines, length)
         load = jnp.einsum("ijom,ijo->im", on_machine, durations)
         before = jnp.cumsum(durations, -1) - durations

@@ -56,7 +56,7 @@ def at_action(values: Array, action: Array) -> Array:
 
 
 def nth_legal(mask: Array, number: Array) -> Array:
-    """The legal action with that `number`, [...], counted round and round `mask`, [..., actions]."""
+    """The legal action of that `number`, [...], counted in a circle in `mask`, [..., actions]."""
     counts = jnp.cumsum(mask, -1, jnp.int32)
     wanted = number % jnp.maximum(counts[..., -1], 1)
     return (counts > wanted[..., None]).argmax(-1).astype(jnp.int32)

@@ -19,9 +19,11 @@ from jaxrl_agents.training.mesh import Layout
 from jaxrl_agents.training.program import Setup, build
 from jaxrl_agents.training.trainer import Job, Trainer
 from probes import TINY, Casualties, Constant, HiddenArm, Recall, tiny
+from updates import RatioProbe, run_updates, scale_weights
 
 KEY = jax.random.key(0)
-ALL = [ALGORITHMS.load(name) for name in ALGORITHMS.names()]
+# The group-relative ones are PPO with other settings, which test_constructive.py covers.
+ALL = [a for a in map(ALGORITHMS.load, ALGORITHMS.names()) if not issubclass(a, rl.RLOO)]
 MODEL_FREE = [algorithm for algorithm in ALL if algorithm is not rl.AlphaZero]
 REMEMBERING = [algorithm for algorithm in ALL if issubclass(algorithm, OnPolicyAgent)]
 
@@ -34,16 +36,6 @@ def remembering(memory):
         "attention_heads": 2,
         "window": 3,
     }
-
-
-def run_updates(agent, env, updates, change=lambda state: state):
-    def step(state, i):
-        return agent.update(state, env, rl.Run(progress=i / updates))
-
-    def run():
-        return jax.lax.scan(step, change(agent.init(KEY, env, rl.Run())), jnp.arange(updates))
-
-    return jax.jit(run)()
 
 
 @pytest.mark.parametrize(
@@ -66,25 +58,6 @@ def test_a_true_end_is_not_bootstrapped():
     agent = rl.PQN.preset(env, **TINY, **changes, normalize_rewards=False, learning_rate=0.02)
     _, metrics = run_updates(agent.replace(rollout_steps=6), env, 300)
     assert metrics["q_value"][-20:].mean() == pytest.approx(np.mean([1, 1.5, 1.75]), abs=0.05)
-
-
-class RatioProbe(rl.PPO):
-    def loss(self, params, prediction, batch, run):
-        loss, _ = super().loss(params, prediction, batch, run)
-        log_ratio = prediction.distribution.log_prob(batch.action) - batch.log_prob
-        return loss, {
-            "ratio": abs(log_ratio).max(),
-            "value": abs(prediction.value - batch.value).max(),
-        }
-
-
-def scale_weights(factor):
-    def change(state):
-        policy = state.shared.policy
-        params = jax.tree.map(lambda x: x * factor if x.ndim > 1 else x, policy.params)
-        return state.replace(shared=state.shared.replace(policy=policy.replace(params=params)))
-
-    return change
 
 
 @pytest.mark.parametrize("memory", ["none", *MEMORIES])
@@ -209,16 +182,20 @@ def keep_gradients(self, run):
         (rl.PPO, "cartpole", "none"),
         (rl.PPO, "tic_tac_toe", "transformer"),
         (rl.PQN, "mpe_spread", "none"),
+        (rl.POMO, "cvrp", "none"),
     ],
 )
-def test_raw_gradients_are_equal_on_one_and_two_devices(algorithm, name, memory):
-    env, probe = envs.make(name), type("Probe", (algorithm,), {"optimizer": keep_gradients})
+def test_raw_gradients_are_equal_on_one_and_two_devices(algorithm, name, memory, four_devices):
+    env = envs.make(name, **({"num_customers": 4} if name == "cvrp" else {}))
+    probe = type("Probe", (algorithm,), {"optimizer": keep_gradients})
     past = {"pool_size": 2, "pool_interval": 1, "anchor_weight": 1, "anchor_updates": 2}
     past = past if env.kind == "game" else {}
     agent = probe.preset(env, **TINY, **past, network=remembering(memory))
     states = []
     for shards in (1, 2):
-        job = Job([Setup(agent, env, np.uint32(0))], (128,), 2, "return")
+        job = Job(
+            [Setup(agent, env, np.uint32(0))], (2 * agent.steps_per_update(env),), 2, "return"
+        )
         trainer = Trainer(job, Layout(1, shards))
         while not trainer.finished:
             trainer.advance()
@@ -230,7 +207,7 @@ def test_raw_gradients_are_equal_on_one_and_two_devices(algorithm, name, memory)
 
 @pytest.mark.parametrize("algorithm", ALL)
 @pytest.mark.parametrize("backend", ["tpu", "cuda"])
-def test_the_sharded_program_lowers_for_accelerators(algorithm, backend, monkeypatch):
+def test_the_sharded_program_lowers_for_accelerators(algorithm, backend, monkeypatch, four_devices):
     monkeypatch.setattr(jax, "default_backend", lambda: backend)
     env = envs.make("connect_four" if algorithm is rl.AlphaZero else "breakout")
     memory = remembering({rl.PPO: "transformer", rl.PQN: "gru"}.get(algorithm, "none"))
@@ -247,7 +224,7 @@ def test_the_sharded_program_lowers_for_accelerators(algorithm, backend, monkeyp
     assert "convolution" in module and "all_reduce" in module and "callback" not in module
 
 
-def test_an_agent_works_under_a_users_vmap_and_pmap():
+def test_an_agent_works_under_a_users_vmap_and_pmap(four_devices):
     env = envs.make("cartpole")
     agent, run = rl.PPO.preset(env, **TINY), rl.Run(shards=2, axis="devices")
 

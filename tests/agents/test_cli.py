@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import shlex
 import signal
 import subprocess
 import sys
@@ -13,25 +12,9 @@ import pytest
 
 import jaxrl_agents as rl
 import jaxrl_envs as envs
-from jaxrl_agents.cli.main import main
 from probes import TINY, tiny
 
 SMALL = " ".join(f"--set {name}={value}" for name, value in TINY.items())
-
-
-@pytest.fixture
-def jaxrl(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, status=0):
-        monkeypatch.setattr(sys, "argv", ["jaxrl", *shlex.split(command)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        output = capsys.readouterr()
-        assert stop.value.code == status, output.err
-        return output.err if status else output.out
-
-    return run
 
 
 def test_from_training_to_a_recording(jaxrl, tmp_path):
@@ -76,7 +59,7 @@ def test_from_training_to_a_recording(jaxrl, tmp_path):
 def test_list_and_controllers(jaxrl):
     assert json.loads(jaxrl("list --json")) == {
         "envs": envs.names(),
-        "algorithms": ["alphazero", "dqn", "ppo", "pqn"],
+        "algorithms": ["alphazero", "compass", "dqn", "grpo", "pomo", "ppo", "pqn", "rloo"],
     }
     means = json.loads(jaxrl("eval nearest_neighbor tsp:num_cities=10 --json"))
     assert means["length"] == 10 and means["tour_length"] == pytest.approx(-means["return"])

@@ -143,7 +143,8 @@ def test_a_repeated_key_is_not_lost_silently(tmp_path):
 
 def test_a_metric_can_be_the_score():
     task = {"settings": {"num_cities": 5}, "score": "-tour_length"}
-    document = {"envs": {"tsp": task}, "algorithms": {"ppo": TINY}, "steps": 64}
+    ppo = {**TINY, "group_size": 1, "network.encoder": "mlp"}
+    document = {"envs": {"tsp": task}, "algorithms": {"ppo": ppo}, "steps": 64}
     by_metric = rl.sweep(document, progress=False).scores["score"]
     by_return = rl.sweep({**document, "envs": ["tsp:num_cities=5"]}, progress=False).scores["score"]
     assert by_metric.max() < -1 and by_metric.tolist() == pytest.approx(by_return.tolist())

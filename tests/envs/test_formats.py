@@ -131,8 +131,9 @@ def test_each_matrix_layout(layout, numbers, tmp_path):
 def test_costs_are_in_the_files_metric(tmp_path):
     assert total(envs.make("tsp", file=write(tmp_path, TSP_FILE)), [2, 3, 4, 0, 1]) == 17
     assert total(envs.make("cvrp", file=write(tmp_path, CVRP_FILE)), [1, 2, 0, 3, 4, 0]) == 21
-    for weight, cost in (("4.5", 10.5), ("16777215", 16_777_221)):
-        text = MATRIX_FILE.replace("\n4\n", f"\n{weight}\n")
+    # Float32 cannot hold the second total.
+    for weights, cost in (("3 9\n4.5", 10.5), ("9000001 9\n9000001", 18_000_005)):
+        text = MATRIX_FILE.replace("3 9\n4", weights)
         assert total(envs.make("tsp", file=write(tmp_path, text)), [0, 1, 2, 3]) == cost
 
 

@@ -55,10 +55,8 @@ def test_lockstep_with_jumanji(name):
             other, timestep = theirs(
                 other, np.int32(np.unravel_index(action, expected.shape)).squeeze()
             )
-            totals, done = (
-                totals + (outcome.reward, timestep.reward),
-                outcome.terminated | outcome.truncated,
-            )
+            totals = np.add(totals, [outcome.reward, timestep.reward])
+            done = outcome.terminated | outcome.truncated
             # Its snake waits for the illegal move that ours foresees.
             trapped = name == "snake" and not timestep.observation.action_mask.any()
             assert done == (timestep.last() or trapped)

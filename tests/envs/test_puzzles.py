@@ -109,7 +109,8 @@ def test_sokoban_follows_the_plain_rules():
             player, before = tuple(player + MOVES[action]), len(boxes & targets)
             assert player not in walls
             if player in boxes:
-                assert (beyond := tuple(player + MOVES[action])) not in walls | boxes
+                beyond = tuple(player + MOVES[action])
+                assert beyond not in walls | boxes
                 boxes = boxes - {player} | {beyond}
             assert reward == pytest.approx(
                 len(boxes & targets) - before + 10 * (boxes == targets) - 0.1

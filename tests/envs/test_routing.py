@@ -70,7 +70,7 @@ def test_routes_are_feasible_and_cost_what_is_reported(controller, customers):
     for played in episodes(env, controller, 32):
         state, path, routes = played.final_state, np.r_[0, played.action], routes_of(played.action)
         distances = cdist(state.coordinates, state.coordinates)
-        assert sorted(sum(routes, [])) == list(range(1, customers + 1)) and path[-1] == 0
+        assert sorted(np.concatenate(routes)) == list(range(1, customers + 1)) and path[-1] == 0
         assert max(state.demands[route].sum() for route in routes) <= {1: 20, 20: 30}[customers]
         length = distances[path[:-1], path[1:]].sum()
         assert (

@@ -5,6 +5,7 @@ import pytest
 from chex import assert_trees_all_close, assert_trees_all_equal
 
 import jaxrl_envs as envs
+from jaxrl_envs.core.policy import plan_once
 
 KEY = jax.random.key(0)
 
@@ -73,6 +74,13 @@ def test_slots_replay_their_instances():
     assert (timesteps.obs["coordinates"] == np.asarray(instances.coordinates)).all()
     with pytest.raises(envs.InputError, match="5 slots need 5 instances"):
         envs.vectorize(env, 5).reset(KEY, instances)
+
+
+def test_a_plan_is_made_only_when_some_episode_needs_one():
+    planned = jax.vmap(jax.vmap(lambda now, x: plan_once(now, x, lambda: x + 10)))
+    now, x = jnp.array([[False, True], [False, False]]), jnp.arange(4).reshape(2, 2)
+    assert planned(now, x).tolist() == [[0, 11], [2, 3]]
+    assert "conditional" in jax.jit(planned).lower(now, x).compile().as_text()
 
 
 def test_a_rollout_freezes_after_the_end():

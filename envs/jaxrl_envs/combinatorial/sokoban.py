@@ -16,15 +16,18 @@ from jaxrl_envs.core.bits import four_planes
 from jaxrl_envs.core.canvas import BLUE, GREEN, INK, ORANGE
 from jaxrl_envs.core.env import Outcome
 from jaxrl_envs.core.errors import InputError
+from jaxrl_envs.core.fusion import settle
 from jaxrl_envs.core.random import below, bits, derive
 from jaxrl_envs.core.settings import setting
 from jaxrl_envs.spaces import Box, Discrete
 
 _WALL, _TARGET, _BOX = 1, 2, 4
+_ROW = 1 << 8  # The generator numbers a cell as row × this + column.
+_NEVER = 2**20
 
 
 class SokobanInstance(struct.PyTreeNode):
-    """`walls`, `targets` and `boxes` are [rows, columns] of bool. `player` is a row and a column."""
+    """`walls`, `targets` and `boxes` are flags, [rows, columns]. `player` is a row and a column."""
 
     walls: Array
     targets: Array
@@ -33,7 +36,7 @@ class SokobanInstance(struct.PyTreeNode):
 
 
 class SokobanState(struct.PyTreeNode):
-    """`cells` has the bits 1 for a wall, 2 for a target and 4 for a box. `loose` boxes are off one."""
+    """`cells` has bits for a wall, a target and a box. `loose` counts the boxes off a target."""
 
     cells: Array
     player: Array
@@ -81,39 +84,31 @@ class Sokoban(FileProblem):
         The player walks backwards through rock, which becomes floor. It seeks the boxes that are
         on a target, and pulls them.
         """
-        shape, last = (
-            (self.num_rows, self.num_columns),
-            np.array([self.num_rows, self.num_columns]) - 2,
-        )
-        targets, player = self._solved(derive(key, 0))
+        width, (targets, player) = self.num_columns, self._solved(derive(key, 0))
 
-        def retreat(carry: tuple[Array, ...], luck: Array) -> tuple[Any, Any]:
+        def retreat(carry: tuple[Array, ...], luck: Array) -> tuple[Any, Array]:
             boxes, player, heading = carry
-            ahead, behind = player + MOVES, player - MOVES
-            free = ((ahead >= 1) & (ahead <= last)).all(1) & ~_among(ahead, boxes).any(1)
-            idle, held = _among(boxes, targets).any(1), _among(behind, boxes)
-            away = jnp.where(idle, abs(ahead[:, None] - boxes).sum(-1), 99).min(1)
-            noise = jnp.int32(luck >> 6 * jnp.arange(5, dtype=jnp.uint32) & 63)
-            wish = (
-                noise[:4] + 30 * (jnp.arange(4) == heading) - 25 * away + 200 * (held & idle).any(1)
-            )
-            move = jnp.where(free.any(), jnp.where(free, wish, -9999).argmax(), -1)
-            pulled = held[move] & (idle | (noise[4] < 48))
-            boxes += pulled[:, None] * offset(move)
-            player += offset(move)
-            return (boxes, player, move), (boxes, player, move)
+            idle = _among(boxes, targets)
+            move = settle(self._wander(boxes, idle, player, heading, luck))
+            stride = (move == 1) * 1 - (move == 3) + _ROW * ((move == 2) * 1 - (move == 0))
+            pulled = (move >= 0) & (boxes == player - stride) & (idle | (luck >> 24 < 192))
+            boxes, player = boxes + pulled * stride, player + stride
+            return (boxes, player, move), jnp.concatenate([boxes, player[None], move[None]])
 
         luck = bits(derive(key, 1), (min(self.max_steps, 12 * self.num_boxes),))
-        _, (boxes, players, moves) = jax.lax.scan(retreat, (targets, player, jnp.int32(1)), luck)
+        history = jax.lax.scan(retreat, (targets, player, jnp.int32(1)), luck)[1]
+        boxes, players, moves = history[:, :-2], history[:, -2], history[:, -1]
         # The last moment at which the most boxes are off a target.
-        loose, time = (~_among(boxes, targets).any(-1)).sum(1), jnp.arange(len(luck))
+        loose, time = (~_among(boxes, targets)).sum(1), jnp.arange(len(luck))
         end = (loose * len(luck) + time).argmax()
 
         def flags(cells: Array) -> Array:
-            return jnp.zeros(shape, bool).at[cells[:, 0], cells[:, 1]].set(True)
+            flat = jnp.zeros(self.num_rows * width, bool)
+            return flat.at[cells // _ROW * width + cells % _ROW].set(True).reshape(-1, width)
 
         floor = flags(jnp.concatenate([targets, player[None], players]))
-        level = SokobanInstance(~floor, flags(targets), flags(boxes[end]), players[end])
+        start = jnp.stack(jnp.divmod(players[end], _ROW))
+        level = SokobanInstance(~floor, flags(targets), flags(boxes[end]), start)
         return level, jnp.where((time <= end) & (moves >= 0), (moves + 2) % 4, -1)[::-1]
 
     def read(self, path: Path) -> dict[str, Any]:
@@ -178,8 +173,26 @@ class Sokoban(FileProblem):
             return jnp.where(cells == luck.argmax(), 0, luck), luck.argmax()
 
         chosen = jnp.append(first, jax.lax.scan(take, luck, length=self.num_boxes - 1)[1])
-        targets = jnp.stack(jnp.divmod(chosen, columns), 1) + 1
-        return targets, targets[0] + MOVES[1]
+        targets = (chosen // columns + 1) * _ROW + chosen % columns + 1
+        return targets, targets[0] + 1
+
+    def _wander(
+        self, boxes: Array, idle: Array, player: Array, heading: Array, luck: Array
+    ) -> Array:
+        """A random move, or −1 if none is free. It favours pulls, `idle` boxes and going straight."""
+        strides, moves = MOVES @ np.int32([_ROW, 1]), jnp.arange(4)
+        ahead, behind = player + strides[:, None], player - strides[:, None]
+        away = abs((ahead >> 8) - (boxes >> 8)) + abs((ahead & 255) - (boxes & 255))
+        appeal = jnp.where(idle, 200 * (boxes == behind) - 25 * away, -_NEVER)
+        appeal = jnp.where(away == 0, _NEVER, appeal).max(1)
+        row, column = ahead[:, 0] >> 8, ahead[:, 0] & 255
+        inside = (
+            (row > 0) & (row < self.num_rows - 1) & (column > 0) & (column < self.num_columns - 1)
+        )
+        wish = appeal + jnp.int32(luck >> jnp.uint32(6 * moves) & 63) + 30 * (moves == heading)
+        # The move rides in the low bits, as an argmax is several times slower.
+        best = jnp.where(inside & (appeal < _NEVER), (wish + _NEVER) * 4 + moves, -1).max()
+        return jnp.where(best < 0, -1, best & 3)
 
 
 def _passable(first: Array, second: Array) -> Array:
@@ -187,5 +200,4 @@ def _passable(first: Array, second: Array) -> Array:
 
 
 def _among(cells: Array, others: Array) -> Array:
-    """[..., cells, others]: which are the same."""
-    return (cells[..., None, 0] == others[:, 0]) & (cells[..., None, 1] == others[:, 1])
+    return (cells[..., None] == others).any(-1)

@@ -7,12 +7,14 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 from jax import Array
+from jax.custom_batching import custom_vmap
 
 from jaxrl_envs.core.env import Env, State
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.random import choose, fused
 from jaxrl_envs.core.registry import CONTROLLERS, ENVS
 from jaxrl_envs.core.timestep import TimeStep
+from jaxrl_envs.core.trees import select
 from jaxrl_envs.spaces import Discrete, Space
 
 T = TypeVar("T")
@@ -65,10 +67,17 @@ class Controller(Policy):
 def plan_once(now: Array, memory: T, plan: Callable[[], T]) -> T:
     """`plan()` if `now`, and otherwise `memory`, which has the same shapes.
 
-    Under `vmap` a `cond` would plan at every step. A loop runs only if some episode needs it.
+    Under `vmap` a plain `cond` would plan at every step. This plans if some episode needs it.
     """
-    start = (jnp.asarray(now), memory)
-    return jax.lax.while_loop(lambda c: c[0], lambda _: (jnp.array(False), plan()), start)[1]
+    return jax.lax.cond(_anywhere(now), lambda: select(now, plan(), memory), lambda: memory)
+
+
+@custom_vmap
+def _anywhere(flag: Array) -> Array:
+    return flag
+
+
+_anywhere.def_vmap(lambda size, batched, flags: (_anywhere(flags.any()), False))
 
 
 class RandomPolicy(Policy):
