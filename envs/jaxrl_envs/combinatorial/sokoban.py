@@ -179,7 +179,7 @@ class Sokoban(FileProblem):
     def _wander(
         self, boxes: Array, idle: Array, player: Array, heading: Array, luck: Array
     ) -> Array:
-        """A random move, or −1 if none is free. It favours pulls, `idle` boxes and going straight."""
+        """A random free move, or else −1. It favours pulls, `idle` boxes and going straight."""
         strides, moves = MOVES @ np.int32([_ROW, 1]), jnp.arange(4)
         ahead, behind = player + strides[:, None], player - strides[:, None]
         away = abs((ahead >> 8) - (boxes >> 8)) + abs((ahead & 255) - (boxes & 255))
