@@ -22,7 +22,8 @@ pomo: &in_groups
   cvrp: &cvrp
     steps: 30_000_000
     <<: &muon {minibatches: 1, muon: true, learning_rate: 0.003}
-    group_size: 8
+    num_envs: 16
+    group_size: 20
     network: {set_layers: 2, expansion: 2, decoder: [64]}
   job_shop: &job_shop  # For 6 × 6.
     <<: *muon
@@ -32,7 +33,7 @@ pomo: &in_groups
     network: {set_size: 32, set_layers: 2, attention_heads: 2, expansion: 2}
   knapsack: &knapsack
     <<: *muon
-    steps: 8_000_000
+    steps: 12_000_000
     group_size: 16
     network: {set_size: 32, set_layers: 2, attention_heads: 2, expansion: 2, decoder: [32]}
   tsp: &tsp
