@@ -3,13 +3,14 @@
 PYTHON ?= python3
 PEERS := ../.peers
 
-.PHONY: all connect_four environments training transformer statistics footprint
+.PHONY: all connect_four solutions environments training transformer statistics footprint
 .NOTPARALLEL:
 
 all: environments training transformer statistics footprint
 
 environments: $(PEERS)/environments/.installed
 	$(PEERS)/environments/bin/python environments.py
+	$(PEERS)/environments/bin/python routing_growth.py
 
 training: $(PEERS)/training/.installed
 	$(PEERS)/training/bin/python training.py
@@ -29,6 +30,12 @@ connect_four: $(PEERS)/connect_four/.installed
 	cd .. && .venv/bin/python baselines/update.py connect_four
 	$(PEERS)/connect_four/bin/python connect_four.py ../runs/connect_four --positions $(POSITIONS)
 
+# Nor is this, which trains for about 45 minutes. FILES may name a folder of real instances.
+solutions: $(PEERS)/solutions/.installed
+	cd .. && .venv/bin/python baselines/update.py tsp combinatorial
+	$(PEERS)/solutions/bin/python solutions.py $(if $(FILES),--files $(FILES))
+
+PACKAGES_solutions := ortools 'pyvrp>=0.14'
 PACKAGES_connect_four := bitbully open-spiel
 PACKAGES_environments := dm-tree gymnax jaxmarl jumanji pgx xminigrid
 PACKAGES_training := rejax gymnax==0.0.9 'pandas<3'

@@ -58,7 +58,9 @@ class Instances:
     def gaps(self, policy):
         batches = np.array_split(np.arange(len(self.keys)), -(-len(self.keys) // AT_ONCE))
         found = np.concatenate([returns(policy, self.env, self.keys[batch]) for batch in batches])
-        return 1 - found / self.reference if self.task == "knapsack" else -found / self.reference - 1
+        return (
+            1 - found / self.reference if self.task == "knapsack" else -found / self.reference - 1
+        )
 
     def cell(self, text):
         found = find_policies(text, self.env, self.task, every_seed=True)

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 SCALE = 10**6
 
@@ -12,24 +13,30 @@ def distances(coordinates):
     return np.linalg.norm(points[:, None] - points, axis=-1)
 
 
-def optimize(model):
-    from ortools.sat.python import cp_model
-
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1
-    assert solver.solve(model) == cp_model.OPTIMAL
-    return solver
-
-
 def tsp(state):
-    from ortools.sat.python import cp_model
+    """Every city takes two edges, and each subtour that appears is forbidden (Dantzig et al.)."""
+    from ortools.linear_solver import pywraplp
 
-    model, lengths = cp_model.CpModel(), distances(state.coordinates)
-    arcs = {pair: model.new_bool_var("") for pair in itertools.permutations(range(len(lengths)), 2)}
-    model.add_circuit([(*pair, used) for pair, used in arcs.items()])
-    model.minimize(sum(round(SCALE * lengths[pair]) * used for pair, used in arcs.items()))
-    solver = optimize(model)
-    return sum(lengths[pair] for pair, used in arcs.items() if solver.value(used))
+    solver, lengths = pywraplp.Solver.CreateSolver("SCIP"), distances(state.coordinates)
+    cities, exactly = range(len(lengths)), pywraplp.MPSolverParameters()
+    exactly.SetDoubleParam(exactly.RELATIVE_MIP_GAP, 0)
+    edges = {pair: solver.BoolVar("") for pair in itertools.combinations(cities, 2)}
+    for city in cities:
+        solver.Add(solver.Sum(used for pair, used in edges.items() if city in pair) == 2)
+    solver.Minimize(solver.Sum(lengths[pair] * used for pair, used in edges.items()))
+    while True:
+        assert solver.Solve(exactly) == solver.OPTIMAL
+        chosen = np.zeros_like(lengths)
+        for pair, used in edges.items():
+            chosen[pair] = round(used.solution_value())
+        count, parts = connected_components(chosen, directed=False)
+        if count == 1:
+            return (chosen * lengths).sum()
+        for part in range(count):
+            inside = np.flatnonzero(parts == part).tolist()
+            solver.Add(
+                solver.Sum(map(edges.get, itertools.combinations(inside, 2))) <= len(inside) - 1
+            )
 
 
 def cvrp(state, iterations=1000):
@@ -92,4 +99,7 @@ def schedule(state):
     for queue in queues.values():
         model.add_no_overlap(queue)
     model.minimize(makespan)
-    return np.reshape(list(map(optimize(model).value, starts)), state.durations.shape)
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = 1
+    assert solver.solve(model) == cp_model.OPTIMAL
+    return np.reshape(list(map(solver.value, starts)), state.durations.shape)

@@ -26,9 +26,11 @@ def show(value):
     return f"{value:g}" if isinstance(value, float) else str(value).lower()
 
 
-def section(title, cls, note=""):
+def section(title, cls, note="", base=None):
+    """It leaves out the settings that have the same default in `base`."""
     lines = [f"### `{title}`", "", inspect.cleandoc(cls.__doc__) + note, ""]
-    if fields := setting_fields(cls):
+    inherited = [(field.name, field.default) for field in setting_fields(base)] if base else []
+    if fields := [f for f in setting_fields(cls) if (f.name, f.default) not in inherited]:
         lines += ["| Setting | Default | Range | Meaning |", "|---|---|---|---|"]
         for field in fields:
             signs = {"above": ">", "at_least": "≥", "at_most": "≤"}
@@ -43,7 +45,11 @@ def page():
     lines = ["# Settings", "", "`python docs/settings.py` writes this page from the code.", ""]
     lines += ["## Algorithms", ""]
     for name in ALGORITHMS.names():
-        lines += section(name, ALGORITHMS.load(name))
+        cls = ALGORITHMS.load(name)
+        if cls is not rl.PPO and issubclass(cls, rl.PPO):
+            lines += section(name, cls, "\n\nIt is `ppo` with these defaults:", rl.PPO)
+        else:
+            lines += section(name, cls)
     lines += [*section("network", rl.Network), *section("eval", Evaluation), "## Environments", ""]
     for name in envs.names():
         env = envs.make(name)

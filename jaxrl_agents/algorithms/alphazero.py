@@ -31,7 +31,7 @@ class AlphaZero(OffPolicyAgent):
 
     num_envs: int = setting(64, "Games at once, over all devices.", at_least=1)
     rollout_steps: int = setting(32, "Moves of each game per update.", at_least=1)
-    learning_rate: float = setting(2e-3, "Adam's step size at the start.", at_least=0)
+    learning_rate: float = setting(2e-3, "The step size at the start.", at_least=0)
     max_grad_norm: float = setting(5.0, "Longer gradients are scaled down to it.", above=0)
     discount: float = setting(1.0, "γ, per move of either player.", at_least=0, at_most=1)
     network: Network = setting(

@@ -11,5 +11,5 @@ class PQN(QLearner, OnPolicyAgent):
     rollout_steps: int = setting(32, "Steps of each environment per update.", at_least=1)
     epochs: int = setting(2, "Passes over each rollout.", at_least=1)
     minibatches: int = setting(16, "Gradient steps per pass.", at_least=1)
-    learning_rate: float = setting(3e-3, "Adam's step size at the start.", at_least=0)
+    learning_rate: float = setting(3e-3, "The step size at the start.", at_least=0)
     trace_decay: float = setting(0.9, "λ of Q(λ).", at_least=0, at_most=1)
