@@ -29,6 +29,8 @@ def play(env, n, steps, instances=None, first_slot=0):
 
 # Small enough that every slot sees several episodes.
 SMALL = {"t_maze": {"length": 1, "corridors": 1}, "go": {"size": 3}, "hex": {"size": 3}}
+SMALL |= {"job_shop": {"num_jobs": 3, "num_machines": 3}, "bin_pack": {"num_items": 5}}
+SMALL |= {"maze": {"num_rows": 7, "num_columns": 7}}
 # How many different first states there are, where there are few.
 STARTS = {"t_maze": 2, "dark_room": 64, "breakout": 2, "kuhn_poker": 6, "leduc_poker": 120}
 STARTS |= dict.fromkeys(["asterix", "seaquest", "space_invaders"], 1)

@@ -180,7 +180,7 @@ class Sokoban(FileProblem):
         self, boxes: Array, idle: Array, player: Array, heading: Array, luck: Array
     ) -> Array:
         """A random free move, or else −1. It favours pulls, `idle` boxes and going straight."""
-        strides, moves = MOVES @ np.int32([_ROW, 1]), jnp.arange(4)
+        strides, moves = MOVES @ np.array([_ROW, 1], np.int32), jnp.arange(4)
         ahead, behind = player + strides[:, None], player - strides[:, None]
         away = abs((ahead >> 8) - (boxes >> 8)) + abs((ahead & 255) - (boxes & 255))
         appeal = jnp.where(idle, 200 * (boxes == behind) - 25 * away, -_NEVER)
