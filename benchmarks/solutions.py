@@ -7,7 +7,6 @@ the worst seed in brackets. It reads the runs of configs/tsp.yaml and configs/co
 
 import argparse
 import functools
-import re
 from pathlib import Path
 
 import jax
@@ -139,7 +138,7 @@ def real_files(data):
             gaps[name] = {label: 100 * (cost / optimum - 1) for label, cost in costs.items()}
             jax.clear_caches()
         table = pd.DataFrame(gaps).T
-        by_set = table.groupby(lambda name: task == "job_shop" and re.match(r"\D+", name)[0])
+        by_set = table.groupby(table.index.str[:2] if task == "job_shop" else lambda _: "all")
         print(table.round(1), by_set.agg(["count", "mean"]).round(1), sep="\n", flush=True)
 
 

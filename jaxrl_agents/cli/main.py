@@ -3,6 +3,7 @@
 import json
 import random
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -241,6 +242,7 @@ def main() -> None:
     # A user's `module.Class` may lie in the working directory. Last, so that it shadows nothing.
     sys.path.append(str(Path.cwd()))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app()
     except InputError as error:

@@ -26,13 +26,7 @@ def solve(
     if out is not None and out.exists() and file.exists() and out.samefile(file):
         raise InputError(f"--out would overwrite the instance, {file}.")
     found = solving.solve(file, policy, polish, seed)
-    print(f"Solved by {found.method}.", file=sys.stderr if as_json else sys.stdout)
-    if as_json:
-        print(json.dumps({"cost": found.cost, "solution": found.solution}))
-    else:
-        print(f"Cost: {found.cost}")
-        for label, row in found.rows.items():
-            print(textwrap.fill(f"{label}: {' '.join(map(str, row))}", 100, subsequent_indent="  "))
+    # Files first, as a pipe may close while it prints.
     if out is not None:
         write_text(found.text, out)
     if picture is not None:
@@ -40,3 +34,10 @@ def solve(
 
         with write_whole(picture) as stream:
             imageio.imwrite(stream, found.picture(), extension=".png")
+    print(f"Solved by {found.method}.", file=sys.stderr if as_json else sys.stdout)
+    if as_json:
+        print(json.dumps({"cost": found.cost, "solution": found.solution}))
+    else:
+        print(f"Cost: {found.cost}")
+        for label, row in found.rows.items():
+            print(textwrap.fill(f"{label}: {' '.join(map(str, row))}", 100, subsequent_indent="  "))

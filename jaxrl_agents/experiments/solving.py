@@ -58,7 +58,7 @@ def solve(path: Path, policy: str | None, polish: bool | None, seed: int) -> Sol
     graph = read_graph(path) if is_tsplib(read_lines(path)) else None
     if graph is None and polish:
         raise InputError("2-opt polishes routes, and this file is a job shop.")
-    env = make("job_shop", file=path) if graph is None else _routing(graph)
+    env = _job_shop(path) if graph is None else _routing(graph)
     task, found = ENVS.name_of(type(env)), []
     for name in [policy] if policy else _RULES[task]:
         (named,) = find_policies(name, env, task, every_seed=False)
@@ -76,6 +76,14 @@ def solve(path: Path, policy: str | None, polish: bool | None, seed: int) -> Sol
 @jax.jit
 def _final_state(policy: Policy, env: Env, key: jax.Array) -> State:
     return finish_episode(policy, env, key)[0].state
+
+
+def _job_shop(path: Path) -> Env:
+    try:
+        return make("job_shop", file=path)
+    except InputError as error:
+        reason = "It was read as a job shop, as it lacks the DIMENSION of TSPLIB and CVRPLIB."
+        raise InputError(f"{error} {reason}") from None
 
 
 def _routing(graph: Graph) -> Env:

@@ -61,7 +61,7 @@ def best_of(
             f"The budget of a {search} search must be from 1 to {limit:,}, not {budget}."
         )
     if isinstance(policy, NetworkPolicy):
-        policy = policy.replace(greedy=search != "sampling")
+        policy = policy.replace(greedy=search in ("greedy", "starts"))
     return BestOf(
         policy, env, search, min(budget, most or budget), env.symmetries if symmetries else 1
     )

@@ -29,6 +29,7 @@ def constructive_model(network: Network, env: Env) -> Constructive | None:
         return None
     network = replace(network, encoder="attention")
     network.check_heads("set_size")
-    return (
-        AttentionModel(network, actions.n, nodes) if nodes else OperationsModel(network, actions.n)
-    )
+    n = actions.n
+    model = AttentionModel(network, n, nodes) if nodes else OperationsModel(network, n)
+    model.check_size(space)
+    return model

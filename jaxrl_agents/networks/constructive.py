@@ -12,6 +12,7 @@ from jaxrl_agents.networks.heads import Categorical
 from jaxrl_agents.networks.layers import Readout, dense
 from jaxrl_agents.networks.layout import Inputs
 from jaxrl_agents.networks.models import Model, Prediction
+from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Memory
 from jaxrl_envs.spaces import Space
 
@@ -50,6 +51,13 @@ class Constructive(Model):
         raise NotImplementedError
 
     @nn.nowrap
+    def check_size(self, space: Space) -> None:
+        if (tokens := self.tokens(space)) > MAX_TOKENS:
+            raise InputError(
+                f"Attention takes at most {MAX_TOKENS:,} nodes or operations, not {tokens:,}."
+            )
+
+    @nn.nowrap
     def initial_memory(self, agents: tuple[int, ...]) -> Memory:
         return {"encoding": None, "latent": jnp.zeros((*agents, self.network.latent_size))}
 
@@ -82,7 +90,7 @@ class Constructive(Model):
                 lambda x: x.reshape(-1, *x.shape[len(slots) :]), memory["encoding"]
             )
         mask = inputs.action_mask
-        assert mask is not None
+        mask = jnp.ones((*shape, self.actions), bool) if mask is None else mask
         latent = jnp.broadcast_to(memory["latent"], (*shape, self.network.latent_size))
         logits, features = self.decode(encoding, *jax.tree.map(rows, (inputs.obs, mask, latent)))
         value = Readout(1, name="value")(
@@ -93,13 +101,13 @@ class Constructive(Model):
 
     @nn.nowrap
     def condition(self, x: Array, latent: Array) -> Array:
-        """`x` plus an MLP of it and the latent. That starts at 0, to spare a trained policy."""
+        """`x` plus a product of it and the latent. A latent of 0 changes nothing."""
         if not self.network.latent_size:
             return x
         width = x.shape[-1]
         hidden = linear(self.network, width, "latent_own")(nn.RMSNorm(name="latent_norm")(x))
-        hidden += linear(self.network, width, "latent_code", 2.0)(latent)
-        return x + linear(self.network, width, "latent_output", 0.0)(nn.relu(hidden))
+        hidden *= linear(self.network, width, "latent_code", 2.0)(latent)
+        return x + linear(self.network, width, "latent_output")(hidden)
 
 
 def centered(x: Array) -> Array:

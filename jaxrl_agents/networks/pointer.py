@@ -54,7 +54,8 @@ class AttentionModel(Constructive):
             shares = [part / jnp.maximum(part.sum(-1, keepdims=True), 1) for part in flags]
             x += jnp.concatenate(shares, -1) @ encoding["flagged"]
         for name in self._context(obs, 2):
-            x += centered(obs[name])[..., None] * self.param(name, nn.initializers.normal(1), width)
+            weights = self.param(f"scalar_{name}", nn.initializers.normal(1), width)
+            x += centered(obs[name])[..., None] * weights
         x = jnp.broadcast_to(x, (*mask.shape[:2], width))
         queries = self._by_head(x)[:, :, None].astype(encoding["keys"].dtype)
         seen = attend(queries, encoding["keys"], encoding["values"], mask)
@@ -67,7 +68,9 @@ class AttentionModel(Constructive):
         logits = _LOGIT_LIMIT * jnp.tanh(scores / 4)
         if encoding["apart"] is not None and "current" in obs:
             slope = 2 + Readout(1, 0.1, name="slope")(x)
-            logits -= slope * (obs["current"] @ encoding["apart"])
+            current = obs["current"]
+            apart = jnp.take_along_axis(encoding["apart"], current.argmax(-1)[..., None], 1)
+            logits -= slope * apart * current.max(-1, keepdims=True)
         return logits, x
 
     @nn.nowrap

@@ -6,7 +6,7 @@ import jax
 from flax import struct
 from jax import Array
 
-from jaxrl_agents.networks.constructive import MAX_TOKENS, Constructive
+from jaxrl_agents.networks.constructive import Constructive
 from jaxrl_agents.networks.layout import Inputs, env_action
 from jaxrl_agents.networks.models import Model, Prediction
 from jaxrl_agents.networks.normalizer import Normalizer
@@ -67,11 +67,7 @@ class NetworkPolicy(Policy):
                 raise InputError(
                     f"This policy cannot play {type(env.unwrapped).__name__}: it needs {missing}."
                 )
-            if (tokens := self.model.tokens(env.observation_space)) > MAX_TOKENS:
-                raise InputError(
-                    f"Attention takes at most {MAX_TOKENS:,} nodes or operations, not {tokens:,}."
-                )
-            return
+            return self.model.check_size(env.observation_space)
         for what, trained, given in (
             ("kind", self.kind, env.kind if "multi_agent" in (self.kind, env.kind) else self.kind),
             ("observations", *(_outline(space, counted) for space in spaces)),

@@ -10,6 +10,8 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from jaxrl_agents.networks.best_of import BestOf
+from jaxrl_agents.networks.constructive import Constructive
 from jaxrl_envs.core.env import Env, State
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Decision, Memory, Policy, RandomPolicy
@@ -21,6 +23,7 @@ from jaxrl_envs.core.trees import select
 
 MAX_EPISODES = 10_000_000
 _EPISODES_AT_ONCE = 1024
+_PAIRS_AT_ONCE = 2**24  # of nodes, whose attention an encoder holds
 
 # A seed's streams. Scores during training and later evaluations share no episode with each other.
 TRAINING, SCORING, _EVALUATION, ARENA = range(4)
@@ -72,7 +75,7 @@ def play_episode(
         seat = number % env.num_agents
         policy = Seated(policy, opponent or RandomPolicy.create(env), seat)
         scored = jnp.arange(env.num_agents) == seat
-    return play_out(policy, env, key, scored)
+    return play_out(policy, env.numbered(number), key, scored)
 
 
 def play_out(policy: Policy, env: Env, key: Array, scored: Array) -> dict[str, Array]:
@@ -105,13 +108,18 @@ def finish_episode(
 def play_episodes(
     policy: Policy, env: Env, key: Array, numbers: Array, opponent: Policy | None = None
 ) -> dict[str, Array]:
-    return in_batches(functools.partial(play_episode, policy, env, key, opponent=opponent), numbers)
+    model = getattr(policy.policy if isinstance(policy, BestOf) else policy, "model", None)
+    pairs = model.tokens(env.observation_space) ** 2 if isinstance(model, Constructive) else 1
+    play = functools.partial(play_episode, policy, env, key, opponent=opponent)
+    return in_batches(play, numbers, int(np.clip(_PAIRS_AT_ONCE // pairs, 1, _EPISODES_AT_ONCE)))
 
 
-def in_batches(function: Callable[[Array], Any], numbers: Array) -> Any:
+def in_batches(
+    function: Callable[[Array], Any], numbers: Array, at_once: int = _EPISODES_AT_ONCE
+) -> Any:
     """`function` of each of `numbers`, in batches that bound the memory."""
     play = jax.vmap(function)
-    batches = -(-len(numbers) // _EPISODES_AT_ONCE)
+    batches = -(-len(numbers) // at_once)
     if batches == 1:
         return play(numbers)
     padded = jnp.resize(numbers, (batches, -(-len(numbers) // batches)))

@@ -16,6 +16,7 @@ from jaxrl_agents.algorithms.groups import Group, group_advantages
 from jaxrl_agents.experiments.policy_file import read_policy, save_policy
 from jaxrl_agents.networks.pointer import AttentionModel
 from jaxrl_envs.combinatorial.tsp import TSPInstance
+from jaxrl_envs.spaces import Box, Dict, Discrete, Nodes
 from probes import Bandit
 from updates import KEY, RatioProbe, run_updates, scale_weights
 
@@ -159,13 +160,8 @@ def test_compass_starts_as_the_policy_that_it_is_given(tourist):
     agent = rl.COMPASS(**{**SMALL, "network": rl.Network(**NETWORK, latent_size=4)})
     state = agent.start_from(jax.jit(lambda: agent.init(KEY, env, rl.Run()))(), tourist)
     conditioned, before = agent.policy(state, env), returns(tourist, env)
-    search = rl.best_of(conditioned, env, "latent", budget=40)
-    np.testing.assert_allclose(returns(search, env), before, rtol=1e-5)
-    output = conditioned.params["latent_output"]
-    output = jax.tree.map(lambda x: jax.random.normal(KEY, x.shape), output)
-    varied = conditioned.replace(params={**conditioned.params, "latent_output": output})
-    few, many = (returns(search.replace(policy=p), env) for p in (conditioned, varied))
-    assert many.mean() > few.mean()
+    np.testing.assert_allclose(returns(conditioned, env), before, rtol=1e-5)
+    assert returns(rl.best_of(conditioned, env, "latent", budget=40), env).mean() > before.mean()
 
 
 @pytest.mark.parametrize("algorithm", [rl.RLOO, rl.GRPO])
@@ -227,3 +223,27 @@ def test_a_bad_search_is_refused(name, options, message):
     env = envs.make(name)
     with pytest.raises(envs.InputError, match=message):
         rl.best_of(envs.controller("random", env), env, **options)
+
+
+class Largest(envs.Env):
+    """Pays the value of one node. It has no mask, and a scalar with a layer's name."""
+
+    observation_space = Dict({"nodes": Nodes(0.0, 1.0, (4, 1)), "value": Box(0.0, 1.0, ())})
+    action_space, max_steps = Discrete(4), 1
+
+    def reset(self, key):
+        return jax.random.uniform(key, (4, 1))
+
+    def step(self, key, state, action):
+        return state, envs.Outcome(state[action, 0], jnp.array(True), jnp.array(False))
+
+    def observe(self, state):
+        return {"nodes": state, "value": state.mean()}
+
+
+def test_nodes_of_your_own_get_the_attention_model():
+    agent = rl.RLOO(**{**SMALL, "network": rl.Network(**NETWORK)}).replace(learning_rate=0.02)
+    policy = agent.policy(run_updates(agent, Largest(), 60)[0], Largest())
+    assert policy.model.nodes == ("nodes",) and returns(policy, Largest()).mean() > 0.7
+    with pytest.raises(envs.InputError, match="at most 10,000 nodes"):
+        agent.validate(envs.make("tsp", num_cities=20_000))

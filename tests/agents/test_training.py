@@ -37,7 +37,7 @@ def interrupt_after(monkeypatch, calls):
     monkeypatch.setattr(Trainer, "advance", interrupting)
 
 
-def test_a_seed_in_a_sweep_matches_that_seed_alone():
+def test_a_seed_in_a_sweep_matches_that_seed_alone(four_devices):
     """Five seeds do not divide four devices, and the lone seed is split over two."""
     together = rl.train(tiny(), ENV, seeds=5, **OPTIONS)
     alone = rl.train(tiny(), ENV, seeds=[3], env_shards=2, **OPTIONS)

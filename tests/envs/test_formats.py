@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from chex import assert_trees_all_equal
 
+import jaxrl_agents as rl
 import jaxrl_envs as envs
 from instances import (
     CVRP_FILE,
@@ -212,6 +213,8 @@ def test_files_as_people_save_them_read_the_same(kind, tmp_path):
         ("cvrp", "DEPOT_SECTION\n1\n-1\nEOF\n", "", "has no DEPOT_SECTION"),
         ("cvrp", "1\n-1", "1\n2\n-1", "line 18: DEPOT_SECTION must name one of the nodes"),
         ("cvrp", "NAME : box", "DISTANCE : 9", "line 1: DISTANCE is not supported"),
+        ("cvrp", "NAME : box", "MAX_ROUTE_LENGTH : 9", "MAX_ROUTE_LENGTH is not supported"),
+        ("cvrp", "CAPACITY : 10", "CAPACITY : 10 000", "CAPACITY must be one number"),
         ("cvrp", CVRP_FILE, TSP_FILE, "TYPE TSP, which tsp plays"),
         ("shop", "0 2 1 3\n", "", "line 2: 2 jobs follow, but the header has 3"),
         ("shop", "0 2 1 3\n", "0 2", "line 5: this job has 2 numbers, but the header needs 4"),
@@ -246,3 +249,20 @@ def test_a_file_decides_the_size(tmp_path):
         envs.make("tsp", file=path, num_cities=20)
     with pytest.raises(envs.InputError, match="Cannot read"):
         envs.make("tsp", file=tmp_path / "absent")
+
+
+@pytest.mark.parametrize(
+    ("metric", "message"), [("EUC_2D", "Multiply the coordinates"), ("GEO", "look decimal")]
+)
+def test_coordinates_that_do_not_suit_their_metric_draw_a_warning(metric, message, tmp_path):
+    text = f"DIMENSION: 2\nEDGE_WEIGHT_TYPE: {metric}\nNODE_COORD_SECTION\n1 0.85 0.2\n2 0.1 0.7"
+    with pytest.warns(match=message):
+        envs.make("tsp", file=write(tmp_path, text))
+
+
+def test_evaluation_plays_a_files_levels_in_order(tmp_path):
+    """In a corridor the mask leaves little choice, and only the first level can be solved."""
+    levels = "#####\n#@$.#\n#####\n-----\n######\n#.@$ #\n######\n"
+    env = envs.make("sokoban", file=write(tmp_path, levels), max_steps=3)
+    solved = rl.evaluate(envs.controller("random", env), env, episodes=20)["solved"]
+    assert solved.tolist() == [1, 0] * 10

@@ -1,7 +1,7 @@
 """Environments whose every episode starts from an instance, drawn or read from a file."""
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
@@ -64,6 +64,10 @@ class FileProblem(Problem):
         super().validate()
         if self.file and self.instances is None:
             raise InputError(f"Only `make` reads a file. Call make(..., file={self.file!r}).")
+
+    def numbered(self, episode: Array) -> Self:
+        own = jax.tree.map(lambda x: jnp.asarray(x)[episode % len(x)][None], self.instances)
+        return self.replace(instances=own)
 
     def generate(self, key: Array) -> Any:
         if self.instances is None:

@@ -15,8 +15,8 @@ from jaxrl_envs.core.policy import Controller, Decision, Memory, plan_once
 from jaxrl_envs.core.timestep import TimeStep
 from jaxrl_envs.core.trees import same_tree
 
-# Savings join a customer only to this many of its nearest, so that memory stays linear.
-_PARTNERS = 100
+# Past this many customers, savings join each only to its nearest, so that memory stays linear.
+_ALL_PAIRS, _PARTNERS = 1000, 100
 
 
 class RoutingRule(Controller):
@@ -75,7 +75,7 @@ class Savings(RoutingRule):
 
         def nearest(node: Array) -> Array:
             away = jnp.where((nodes == node) | (nodes == 0), jnp.inf, between(node, nodes))
-            return jax.lax.top_k(-away, min(_PARTNERS, len(nodes) - 1))[1]
+            return jax.lax.top_k(-away, _PARTNERS)[1]
 
         def join(carry: tuple[Array, Array], pair: Array) -> tuple[tuple[Array, Array], None]:
             # Only a route's ends keep its load and its other end up to date.
@@ -84,15 +84,18 @@ class Savings(RoutingRule):
             joins = (
                 (own[:, 1] == 0).all() & (far[0] != pair[1]) & (loads[0] <= state.room - loads[1])
             )
-            joins &= (pair[0] != pair[1]) & (pair[1] > 0)
+            joins &= pair[1] > 0
             linked = jnp.column_stack([pair[::-1], own[:, 0]])
             merged = jnp.column_stack([far[::-1], jnp.full(2, loads.sum())])
             links = links.at[jnp.where(joins, pair, len(nodes))].set(linked, mode="drop")
             ends = ends.at[jnp.where(joins, far, len(nodes))].set(merged, mode="drop")
             return (links, ends), None
 
-        partners = jax.lax.map(nearest, nodes[1:], batch_size=128)
-        a, b = jnp.broadcast_to(nodes[1:, None], partners.shape).ravel(), partners.ravel()
+        if (customers := len(nodes) - 1) <= _ALL_PAIRS:
+            a, b = (index + 1 for index in jnp.triu_indices(customers, 1))
+        else:
+            a = jnp.repeat(nodes[1:], _PARTNERS)
+            b = jax.lax.map(nearest, nodes[1:], batch_size=128).ravel()
         saved = between(a, 0) + between(b, 0) - between(a, b)
         pairs = jnp.column_stack([a, jnp.where(saved >= 0, b, 0)])[jnp.argsort(-saved)]
         alone = jnp.zeros((len(nodes), 2), jnp.int32), jnp.column_stack([nodes, state.demands])

@@ -98,6 +98,10 @@ class Env(struct.PyTreeNode):
         """This environment on one part of its tasks, if it holds some out. Scores are on `test`."""
         return self
 
+    def numbered(self, episode: Array) -> Self:
+        """This environment in that episode of an evaluation, if it goes through a fixed set."""
+        return self
+
     def render(self, state: State) -> np.ndarray:
         """A picture, [height, width, 3] of uint8. It runs on the host and needs no screen."""
         raise InputError(f"{type(self).__name__} does not render.")

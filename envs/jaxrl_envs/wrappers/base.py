@@ -30,6 +30,9 @@ class Wrapper(Env):
     def split(self, part: Literal["train", "test"]) -> Self:
         return self.replace(env=self.env.split(part))
 
+    def numbered(self, episode: Array) -> Self:
+        return self.replace(env=self.env.numbered(episode))
+
     def reset(self, key: Array) -> State:
         return self.env.reset(key)
 

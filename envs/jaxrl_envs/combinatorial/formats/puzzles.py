@@ -14,6 +14,8 @@ MAX_LEVEL = 64
 """The most rows and columns of a Sokoban level."""
 
 _ROW = re.compile(r"[-_ #@+$*.]*")
+# Also a damaged one, such as a spreadsheet's 4.3E+78, which must not pass for a title.
+_PUZZLE = re.compile(r"[\d.]{9}|\dE\+\d")
 
 
 def read_levels(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -50,7 +52,9 @@ def read_levels(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndar
 
 def _is_row(line: Line) -> bool:
     """Unlike a title, or a comment such as `# hard ones`."""
-    return line.text.lstrip(" -_")[:1] in "#*" and not re.search(r"[^\W\d_]{2}", line.text)
+    return line.text.lstrip(" -_").startswith(("#", "*")) and not re.search(
+        r"[^\W\d_]{2}", line.text
+    )
 
 
 def _apart(rows: list[Line]) -> list[list[Line]]:
@@ -88,7 +92,7 @@ def read_sudokus(path: Path) -> np.ndarray:
     """
     lines = [line for line in read_lines(path) if line.fields]
     cells = [line.fields[0].partition(":")[0] for line in lines]
-    start = next((i for i, text in enumerate(cells) if re.search(r"[\d.]{9}", text)), None)
+    start = next((i for i, line in enumerate(lines) if _PUZZLE.search(line.text)), None)
     if start is None:
         raise InputError(
             f"{path} has no puzzle. One is a line of 81 digits, with . or 0 for blanks."

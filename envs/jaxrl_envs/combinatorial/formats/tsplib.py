@@ -1,6 +1,7 @@
 """TSPLIB and CVRPLIB, which share one syntax: `KEY : value` lines, then sections of numbers."""
 
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ _SECTIONS = [
     f"{name}_SECTION" for name in ("NODE_COORD", "DISPLAY_DATA", "EDGE_WEIGHT", "DEMAND", "DEPOT")
 ]
 # To ignore one of these would solve another problem than the file's.
-_CONSTRAINTS = ["DISTANCE", "SERVICE_TIME", "VEHICLES_MAX_DISTANCE", "VEHICLES_MAX_DURATION"]
+_CONSTRAINT = re.compile(r"DISTANCE|DURATION|SERVICE_TIME|SALESMEN|SCALE|\w*(MAX_\w+|FIXED_COST)")
 _ENTRY = re.compile(r"""[\s"']*([A-Za-z_]\w*)[\s:=,;"']*(.*)""")
 # Whether the numbers fill the lower triangle row by row, and how far it lies from the diagonal.
 _TRIANGLES = {
@@ -51,6 +52,7 @@ def read_graph(path: Path) -> Graph:
             ids, points, _ = file.table(drawn[0], n, (2, 3))
     else:
         ids, points, _ = file.table("NODE_COORD_SECTION", n, (METRICS[metric][0],))
+        _warn_of_rounding(path, metric, points)
     name = file.values.get("NAME") or path.stem
     if kind == "TSP":
         return Graph(name, ids, metric, points, weights)
@@ -77,7 +79,8 @@ class _File:
             key = entry[1].upper() if entry else ""
             if key == "EOF":
                 break
-            if entry and (key in _KEYS or key in _CONSTRAINTS or key.endswith("_SECTION")):
+            constrains = entry and _CONSTRAINT.fullmatch(key) and entry[2][:1].isdigit()
+            if entry and (key in _KEYS or constrains or key.endswith("_SECTION")):
                 if key in self.lines and key != "NAME":
                     raise line.error(f"{key} was given on line {self.lines[key].number} already")
                 self.lines[key], self.values[key] = line, entry[2].strip(" \t,;\"'")
@@ -101,7 +104,10 @@ class _File:
 
     def count(self, key: str, least: int, most: int) -> int:
         line = self.line(key)
-        (value,) = line.integers(key, self.values[key].split()[:1] or [""])
+        first, second = [*self.values[key].split(), "", ""][:2]  # A remark may follow.
+        if second.isdigit():
+            raise line.error(f"{key} must be one number, without spaces in it")
+        (value,) = line.integers(key, [first])
         if not least <= value <= most:
             raise line.error(f"{key} must be from {least} to {most:,}, not {value:,}")
         return int(value)
@@ -132,6 +138,21 @@ class _File:
         return np.array(sorted(found)), np.array(rows), list(lines)
 
 
+def _warn_of_rounding(path: Path, metric: str, points: np.ndarray) -> None:
+    """Of coordinates that are legal, but were hardly meant for the metric."""
+    if metric == "GEO":
+        if (abs(points) % 1 > 0.605).mean() > 0.2:
+            warnings.warn(
+                f"{path}: GEO means degrees.minutes, and these look decimal.", stacklevel=2
+            )
+    elif np.ptp(points, axis=0).max() <= 2 and (points % 1).any():
+        warnings.warn(
+            f"{path}: {metric} rounds every distance to a whole number, which leaves little of "
+            "these. Multiply the coordinates by 10,000 or more.",
+            stacklevel=2,
+        )
+
+
 def _matrix(file: _File, n: int) -> np.ndarray:
     layout = file.choice("EDGE_WEIGHT_FORMAT", ["FULL_MATRIX", *_TRIANGLES])
     start, rows = file.line("EDGE_WEIGHT_SECTION"), file.rows["EDGE_WEIGHT_SECTION"]
@@ -148,11 +169,11 @@ def _matrix(file: _File, n: int) -> np.ndarray:
             raise line.error(f"the distance {part.min():g} is negative")
     if layout == "FULL_MATRIX":
         weights = np.concatenate(parts).reshape(n, n)
-        if (uneven := weights != weights.T).any():
+        if (uneven := ~np.isclose(weights, weights.T, 1e-12, 0)).any():
             i, j = np.divmod(uneven.argmax(), n)
             raise start.error(
-                f"EDGE_WEIGHT_SECTION must be symmetric, but row {i + 1} has {weights[i, j]:g} "
-                f"in column {j + 1}, and the reverse is {weights[j, i]:g}"
+                f"EDGE_WEIGHT_SECTION must be symmetric, but row {i + 1} has {weights[i, j]:.15g} "
+                f"in column {j + 1}, and the reverse is {weights[j, i]:.15g}"
             )
     else:
         weights, triangle = np.zeros((n, n)), np.tri(n, k=-offset, dtype=bool)
