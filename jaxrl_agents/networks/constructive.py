@@ -1,5 +1,6 @@
 """Models that build a solution: an encoder once for each instance, and a decoder at each step."""
 
+import math
 from typing import Any
 
 import flax.linen as nn
@@ -87,7 +88,7 @@ class Constructive(Model):
             memory = {**memory, "encoding": kept}
         else:
             encoding = jax.tree.map(
-                lambda x: x.reshape(-1, *x.shape[len(slots) :]), memory["encoding"]
+                lambda x: x.reshape(math.prod(slots), *x.shape[len(slots) :]), memory["encoding"]
             )
         mask = inputs.action_mask
         mask = jnp.ones((*shape, self.actions), bool) if mask is None else mask

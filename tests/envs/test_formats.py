@@ -106,6 +106,7 @@ def test_the_shared_shops_and_puzzles_load():
         ("XRAY2", "1 3 1", 200),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*rounds every distance")
 def test_each_metric(metric, other, expected, tmp_path):
     origin = " 0" * len(other.split())
     text = f"DIMENSION: 2\nEDGE_WEIGHT_TYPE: {metric}\nNODE_COORD_SECTION\n1{origin}\n2 {other}"
