@@ -10,11 +10,12 @@ from jax import Array
 from jax.typing import ArrayLike, DTypeLike
 
 from jaxrl_envs.core.random import derive, fused, uniform
+from jaxrl_envs.core.trees import Node
 
 __all__ = ["Box", "Dict", "Discrete", "Entities", "Nodes", "Space"]
 
 
-class Space(struct.PyTreeNode):
+class Space(Node):
     """A set of values."""
 
     def sample(self, key: Array) -> Any:

@@ -13,6 +13,7 @@ from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Policy
 from jaxrl_envs.core.settings import configure
+from jaxrl_envs.core.trees import Node
 
 T = TypeVar("T")
 
@@ -58,7 +59,7 @@ class AgentState(struct.PyTreeNode):
     per_env: Any
 
 
-class Agent(struct.PyTreeNode):
+class Agent(Node):
     """An algorithm's hyperparameters. Floats are leaves, so a grid over them is one program."""
 
     @classmethod

@@ -113,3 +113,13 @@ def test_make_converts_what_people_type():
     env = envs.make("cartpole", gravity=10, dt="1e-2", max_steps="1e3")
     assert (env.gravity, env.dt, env.max_steps) == (10, np.float32(0.01), 1000)
     assert {leaf.dtype for leaf in jax.tree.leaves(env)} == {np.dtype("float32")}
+
+
+@pytest.mark.parametrize("base", [envs.Env, envs.Policy, Discrete])
+def test_jit_tells_classes_with_the_same_fields_apart(base):
+    """JAX's cache confuses plain dataclasses whenever their hashes meet in its table."""
+    fields = (2,) if base is Discrete else ()
+    nodes = [type("Twin", (base,), {"number": i})(*fields) for i in range(40)]
+    assert jax.tree.structure(nodes[0]) != jax.tree.structure(nodes[1])
+    number = jax.jit(lambda node: node.number)
+    assert [number(node) for node in nodes] == list(range(40))

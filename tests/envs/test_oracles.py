@@ -93,7 +93,7 @@ def test_every_metric_is_tsplib95s(metric, tmp_path):
     points = np.random.default_rng(0).uniform(-80, 80, (40, METRICS[metric][0])).round(2)
     rows = "".join(f"{i} {' '.join(map(str, row))}\n" for i, row in enumerate(points, 1))
     path = write(
-        tmp_path, f"DIMENSION: 40\nEDGE_WEIGHT_TYPE: {metric}\nNODE_COORD_SECTION\n{rows}EOF"
+        tmp_path, f"DIMENSION: 40\nEDGE_WEIGHT_TYPE: {metric}\nNODE_COORD_SECTION\n{rows}EOF\n"
     )
     peer, ours = tsplib95.load(path), envs.make("tsp", file=path).matrix.distances
     apart = [abs(ours[i, j] - peer.get_weight(i + 1, j + 1)) for i in range(40) for j in range(i)]

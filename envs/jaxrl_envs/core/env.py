@@ -9,6 +9,7 @@ from jax import Array
 
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.settings import configure
+from jaxrl_envs.core.trees import Node
 from jaxrl_envs.spaces import Space
 
 State: TypeAlias = Any
@@ -36,7 +37,7 @@ class Outcome(struct.PyTreeNode):
     info: dict[str, Array] = struct.field(default_factory=dict)
 
 
-class Env(struct.PyTreeNode):
+class Env(Node):
     """A single-agent environment: a frozen pytree whose physical constants are leaves.
 
     A subclass defines `reset`, `step`, `observe`, `observation_space`, `action_space` and

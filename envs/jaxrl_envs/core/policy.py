@@ -14,7 +14,7 @@ from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.random import choose, fused
 from jaxrl_envs.core.registry import CONTROLLERS, ENVS
 from jaxrl_envs.core.timestep import TimeStep
-from jaxrl_envs.core.trees import select
+from jaxrl_envs.core.trees import Node, select
 from jaxrl_envs.spaces import Discrete, Space
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Decision(struct.PyTreeNode):
         return cls(jnp.int32(action), jax.nn.one_hot(action, actions))
 
 
-class Policy(struct.PyTreeNode):
+class Policy(Node):
     """Acts for one environment and all its agents. Callers vmap it."""
 
     def initial_memory(self, timestep: TimeStep) -> Memory:

@@ -1,13 +1,37 @@
-"""Operations on every leaf of a pytree."""
+"""Pytrees, and operations on all their leaves."""
 
+import dataclasses
 from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax import struct
 from jax import Array
 
 T = TypeVar("T")
+
+
+class Node(struct.PyTreeNode):
+    """A frozen pytree whose class is part of its structure.
+
+    JAX counts two dataclasses with the same fields as one structure. Given two controllers, a
+    jitted function would then at times run the code that it compiled for the other.
+    """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        fields = dataclasses.fields(dataclasses.dataclass(frozen=True, **options)(cls))
+        leaves = [field.name for field in fields if field.metadata.get("pytree_node", True)]
+        static = [field.name for field in fields if field.name not in leaves]
+
+        def flatten(node: Node) -> tuple[list[Any], tuple[Any, ...]]:
+            children = [(jax.tree_util.GetAttrKey(name), getattr(node, name)) for name in leaves]
+            return children, (cls, *(getattr(node, name) for name in static))
+
+        def unflatten(fixed: tuple[Any, ...], children: Any) -> Node:
+            return cls(**dict(zip(static + leaves, (*fixed[1:], *children), strict=True)))
+
+        jax.tree_util.register_pytree_with_keys(cls, flatten, unflatten)
 
 
 def select(condition: Array, if_true: T, if_false: T) -> T:
