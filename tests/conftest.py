@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 import sys
@@ -16,6 +17,8 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 jax.config.update("jax_default_matmul_precision", "highest")
 jax.config.update("jax_num_cpu_devices", 4)
 
+# Tracing makes many objects, and each full collection walks all that JAX has cached.
+gc.set_threshold(200_000, 50, 100)
 # Most tests spend their time compiling, which is several times quicker without optimisation.
 jax.config.update("jax_disable_most_optimizations", True)
 if jax.__version_info__ < (0, 11):

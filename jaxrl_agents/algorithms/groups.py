@@ -123,8 +123,6 @@ def check_groups(estimator: Estimator, size: int, network: Network, env: Env) ->
             "compass needs the attention model and a network.latent_size, which nothing else uses."
         )
     if estimator == "gae":
-        if size > 1 and not constructive:
-            raise InputError("With gae, only the attention model can use a group_size above 1.")
         return
     if env.kind != "single_agent":
         raise InputError(f"The {estimator} estimator needs a single agent, not a {env.kind} task.")

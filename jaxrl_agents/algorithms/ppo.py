@@ -52,8 +52,8 @@ class PPO(OnPolicyAgent):
     )
     group_size: int = setting(
         0,
-        "Episodes from each start. 0 means one for each first action with `pomo`, 1 with `gae`, "
-        "or else 8.",
+        "Episodes from each start; with `gae`, only for `attention`. 0 means one for each first "
+        "action with `pomo`, 1 with `gae`, or else 8.",
         at_least=0,
     )
     greedy: bool = setting(True, "The trained policy takes its likeliest action, or else samples.")

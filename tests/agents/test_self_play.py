@@ -102,6 +102,7 @@ def lines_lost(policy, seat):
     return results.count(-1), len(results)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("optimized")
 def test_the_greedy_tic_tac_toe_policy_loses_no_line():
     options = {"eval": {"points": 1}, "progress": False, "env_shards": 1}
