@@ -12,7 +12,7 @@ from jax.typing import ArrayLike, DTypeLike
 from jaxrl_envs.core.random import derive, fused, uniform
 from jaxrl_envs.core.trees import Node
 
-__all__ = ["Box", "Dict", "Discrete", "Entities", "Nodes", "Space"]
+__all__ = ["Box", "Dict", "Discrete", "Entities", "Nodes", "Pointer", "Space"]
 
 
 class Space(Node):
@@ -51,6 +51,15 @@ class Discrete(Space):
         if x.shape or not jnp.issubdtype(x.dtype, jnp.integer):
             return jnp.array(False)
         return (x >= 0) & (x < self.n)
+
+
+class Pointer(Discrete):
+    """Actions whose last ones each pick a row of the observation's `Entities` called `at`.
+
+    A network scores those from the rows, so its weights serve any number of them.
+    """
+
+    at: str = struct.field(pytree_node=False)
 
 
 class Box(Space):

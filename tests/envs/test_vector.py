@@ -33,7 +33,7 @@ SMALL |= {"job_shop": {"num_jobs": 3, "num_machines": 3}, "bin_pack": {"num_item
 SMALL |= {"maze": {"num_rows": 7, "num_columns": 7}}
 # How many different first states there are, where there are few.
 STARTS = {"t_maze": 2, "dark_room": 64, "breakout": 2, "kuhn_poker": 6, "leduc_poker": 120}
-STARTS |= dict.fromkeys(["asterix", "seaquest", "space_invaders"], 1)
+STARTS |= dict.fromkeys(["asterix", "seaquest", "space_invaders"], 1) | {"overcooked": 16}
 
 
 def variant(name, cheap):

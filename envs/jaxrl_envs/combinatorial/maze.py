@@ -6,10 +6,10 @@ import numpy as np
 from flax import struct
 from jax import Array
 
-from jaxrl_envs.combinatorial.grid import MOVES, Tiles, lookup, offset, only
+from jaxrl_envs.combinatorial.grid import MOVES, lookup, offset, only
 from jaxrl_envs.combinatorial.problem import Problem
 from jaxrl_envs.core.bits import four_planes
-from jaxrl_envs.core.canvas import BLUE, INK, ORANGE
+from jaxrl_envs.core.canvas import BLUE, INK, ORANGE, Tiles
 from jaxrl_envs.core.env import Outcome
 from jaxrl_envs.core.policy import Controller, Decision, Memory, plan_once
 from jaxrl_envs.core.random import below, bits, derive

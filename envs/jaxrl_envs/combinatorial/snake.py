@@ -5,9 +5,9 @@ import numpy as np
 from flax import struct
 from jax import Array
 
-from jaxrl_envs.combinatorial.grid import MOVES, Tiles, lookup, offset, only
+from jaxrl_envs.combinatorial.grid import MOVES, lookup, offset, only
 from jaxrl_envs.core.bits import four_planes
-from jaxrl_envs.core.canvas import BLUE, GREEN, ORANGE
+from jaxrl_envs.core.canvas import BLUE, GREEN, ORANGE, Tiles
 from jaxrl_envs.core.env import Env, Outcome
 from jaxrl_envs.core.random import below, bits
 from jaxrl_envs.core.settings import setting

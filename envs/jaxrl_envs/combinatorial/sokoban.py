@@ -10,10 +10,10 @@ from flax import struct
 from jax import Array
 
 from jaxrl_envs.combinatorial.formats.puzzles import MAX_LEVEL, read_levels
-from jaxrl_envs.combinatorial.grid import MOVES, Tiles, lookup, offset, only
+from jaxrl_envs.combinatorial.grid import MOVES, lookup, offset, only
 from jaxrl_envs.combinatorial.problem import FileProblem
 from jaxrl_envs.core.bits import four_planes
-from jaxrl_envs.core.canvas import BLUE, GREEN, INK, ORANGE
+from jaxrl_envs.core.canvas import BLUE, GREEN, INK, ORANGE, Tiles
 from jaxrl_envs.core.env import Outcome
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.fusion import settle

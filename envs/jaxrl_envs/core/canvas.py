@@ -101,6 +101,22 @@ class Board(Canvas):
         self.shape((cell[1], -cell[0]), radius, kind, color)
 
 
+class Tiles(Canvas):
+    """A grid without lines, with row 0 at the top."""
+
+    def __init__(self, rows: int, columns: int) -> None:
+        width = round(max(320, 4 * max(rows, columns)) * min(1, (columns + 0.4) / (rows + 0.4)))
+        super().__init__((-0.7, columns - 0.3), (0.3 - rows, 0.7), width, "#777777")
+        self.rectangle(np.array([columns - 1, 1 - rows]) / 2, (columns, rows), "white")
+
+    def squares(self, flags: Any, color: str, side: float = 1.0) -> None:
+        for row, column in np.argwhere(np.asarray(flags)):
+            self.rectangle(np.array([column, -row]), (side, side), color)
+
+    def piece(self, cell: Any, kind: int, color: str, radius: float = 0.34) -> None:
+        self.shape((cell[1], -cell[0]), radius, kind, color)
+
+
 @functools.cache
 def _font(pixels: int) -> ImageFont.FreeTypeFont:
     import matplotlib  # Its font has the chess pieces, which Pillow's own lacks.

@@ -29,12 +29,14 @@ class Outcome(struct.PyTreeNode):
         terminated: []; the task is over and nothing follows.
         truncated: []; time ran out. Unless `terminated` too, the last observation's value counts.
         info: named metrics, each [] or [agents]. The last step's value is the episode's.
+        shaping: like `reward`, or None. A learner may add it for a while; no score counts it.
     """
 
     reward: Array
     terminated: Array
     truncated: Array
     info: dict[str, Array] = struct.field(default_factory=dict)
+    shaping: Array | None = None
 
 
 class Env(Node):
@@ -123,6 +125,11 @@ class Env(Node):
     def teams(self) -> tuple[int, ...]:
         """Each agent's team. Scores are those of team 0."""
         return (0,) * self.num_agents
+
+    @property
+    def cooperative(self) -> bool:
+        """Whether several agents work for one team reward, which is the mean of theirs."""
+        return self.kind == "multi_agent" and len(set(self.teams)) == 1
 
     @property
     def score_range(self) -> tuple[float, float] | None:

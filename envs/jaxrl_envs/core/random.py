@@ -111,9 +111,14 @@ def choose(key: Array, weights: Array) -> Array:
 
     An index of weight 0 is never drawn, unless all are 0.
     """
+    return choose_at(uniform(key, weights.shape[:-1]), weights)
+
+
+def choose_at(luck: Array, weights: Array) -> Array:
+    """The same from uniform numbers that have been drawn already."""
     weights = weights.astype(jnp.float32)
     cumulative = jnp.cumsum(weights, axis=-1)
-    point = uniform(key, weights.shape[:-1])[..., None] * cumulative[..., -1:]
+    point = luck[..., None] * cumulative[..., -1:]
     # The last possible index that starts at or before the point. Rounding cannot select an
     # impossible one, as it could if we counted the sums below the point.
     starts = jnp.concatenate([jnp.zeros_like(point), cumulative[..., :-1]], axis=-1)

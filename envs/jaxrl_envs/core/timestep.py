@@ -19,7 +19,7 @@ class TimeStep(struct.PyTreeNode):
     Attributes:
         active: who acts now, shaped like `reward`.
         first: []; `obs` opens an episode, so memories must be cleared.
-        reward, terminated, truncated, info: as in `Outcome`; zero after `reset`.
+        reward, terminated, truncated, info, shaping: as in `Outcome`; zero after `reset`.
     """
 
     obs: Observation
@@ -35,6 +35,7 @@ class TimeStep(struct.PyTreeNode):
     final_action_mask: Array | None
     final_global_state: Observation
     final_active: Array
+    shaping: Array | None = None
 
 
 def make_timestep(
@@ -60,6 +61,7 @@ def make_timestep(
         terminated=jnp.asarray(outcome.terminated),
         truncated=jnp.asarray(outcome.truncated),
         info=outcome.info,
+        shaping=outcome.shaping,
     )
 
 

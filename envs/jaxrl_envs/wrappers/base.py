@@ -99,6 +99,10 @@ class Wrapper(Env):
         return self.env.teams
 
     @property
+    def cooperative(self) -> bool:
+        return self.env.cooperative
+
+    @property
     def score_range(self) -> tuple[float, float] | None:
         return self.env.score_range
 

@@ -68,7 +68,8 @@ class Trials(Wrapper):
         )
         info = {f"trial_{i + 1}": state.returns[i] for i in range(self.trials)}
         # The agent sees the trial and its time, so their end is a true one.
-        return state, Outcome(outcome.reward, over, jnp.array(False), {**outcome.info, **info})
+        ending = {"terminated": over, "truncated": jnp.array(False)}
+        return state, outcome.replace(**ending, info={**outcome.info, **info})
 
     def observe(self, state: TrialsState) -> dict[str, Any]:
         agents = (self.num_agents,) if self.kind == "multi_agent" else ()
