@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from jaxrl_agents.algorithms.group_relative import COMPASS, GRPO, POMO, RLOO
     from jaxrl_agents.algorithms.ppo import PPO
     from jaxrl_agents.algorithms.pqn import PQN
+    from jaxrl_agents.algorithms.teams import MAPPO, MAT, QMIX, VDN
     from jaxrl_agents.experiments.arena import Standings, arena
+    from jaxrl_agents.experiments.cross_play import CrossPlay, cross_play
     from jaxrl_agents.experiments.loading import load_policy
     from jaxrl_agents.experiments.result import Result
     from jaxrl_agents.experiments.runner import sweep, train
@@ -26,13 +28,18 @@ __all__ = [
     "COMPASS",
     "DQN",
     "GRPO",
+    "MAPPO",
+    "MAT",
     "POMO",
     "PPO",
     "PQN",
+    "QMIX",
     "RLOO",
+    "VDN",
     "Agent",
     "AgentState",
     "AlphaZero",
+    "CrossPlay",
     "Network",
     "Report",
     "Result",
@@ -41,6 +48,7 @@ __all__ = [
     "arena",
     "best_of",
     "compare",
+    "cross_play",
     "evaluate",
     "exploitability",
     "load_policy",
@@ -58,7 +66,9 @@ __getattr__, __dir__ = lazy_exports(
         "algorithms.group_relative": ["COMPASS", "GRPO", "POMO", "RLOO"],
         "algorithms.ppo": ["PPO"],
         "algorithms.pqn": ["PQN"],
+        "algorithms.teams": ["MAPPO", "MAT", "QMIX", "VDN"],
         "experiments.arena": ["Standings", "arena"],
+        "experiments.cross_play": ["CrossPlay", "cross_play"],
         "experiments.loading": ["load_policy"],
         "experiments.result": ["Result"],
         "experiments.runner": ["sweep", "train"],

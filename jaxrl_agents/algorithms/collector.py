@@ -72,12 +72,14 @@ def collect(
     first_slot: ArrayLike,
     steps: int,
     discount: ArrayLike,
+    shaping: ArrayLike = 0.0,
 ) -> tuple[Slots, Segment]:
     """Plays `steps` steps in every slot.
 
     Args:
         choose: from a key for each slot, and the slots.
         first_slot: this device's first slot. A slot's draws depend on its number alone.
+        shaping: the weight of the environment's shaping in the rewards.
     """
     count = len(slots.running_return)
     vector, numbers = VectorEnv(env, count), jnp.arange(count) + first_slot
@@ -98,6 +100,8 @@ def collect(
             lambda: jnp.zeros_like(choice.value),
         )
         reward = per_agent(timestep.reward, env.kind)
+        if timestep.shaping is not None:
+            reward += shaping * per_agent(timestep.shaping, env.kind)
         running = reward + discount * jnp.where(inputs.first[:, None], 0.0, slots.running_return)
         # Outside games every step is a decision, so a dead agent's value still follows its team.
         rewards = Rewards(

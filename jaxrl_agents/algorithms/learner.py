@@ -27,6 +27,7 @@ from jaxrl_envs.core.random import derive, fused
 from jaxrl_envs.core.settings import setting, settings_of
 from jaxrl_envs.core.trees import same_structure
 from jaxrl_envs.core.vector import VectorEnv
+from jaxrl_envs.spaces import Box
 
 _NETWORK, _ENVS, _ROLLOUTS, _MINIBATCHES = range(4)
 
@@ -88,6 +89,9 @@ class NetworkAgent(Agent):
     normalize_observations: bool = setting(
         True, "Standardise numeric boxes as they have been seen."
     )
+    shaping_fraction: float = setting(
+        0.5, "The share of the run over which a task's shaping fades out.", at_least=0
+    )
     network: Network = setting(Network(), "The encoder, memory and head.")
 
     def model(self, env: Env) -> Model:
@@ -142,12 +146,19 @@ class NetworkAgent(Agent):
                 raise InputError(
                     f"Cannot start from a policy whose network.{name} is {theirs}, not {ours}."
                 )
-        if not same_structure(params, fresh.params):
-            raise InputError("Cannot start from a policy with another setting of dueling.")
+        if jax.tree.map(jnp.shape, params) != jax.tree.map(jnp.shape, fresh.params):
+            raise InputError(
+                "Cannot start from a policy with another dueling, critic or mixer, or one that "
+                "read a global state of another size."
+            )
         moments = policy.normalizer.moments
         if not same_structure(moments, fresh.normalizer.moments):
             raise InputError("Cannot start from a policy with another normalize_observations.")
-        trained = fresh.replace(params=params, normalizer=fresh.normalizer.replace(moments=moments))
+        trained = fresh.replace(
+            params=params,
+            normalizer=fresh.normalizer.replace(moments=moments),
+            state_normalizer=policy.state_normalizer,
+        )
         return state.replace(shared=state.shared.replace(policy=trained, past=self._past(trained)))
 
     def init(self, key: Array, env: Env, run: Run) -> AgentState:
@@ -161,13 +172,15 @@ class NetworkAgent(Agent):
         # Moments have the instance's size, which a constructive model must not depend on.
         standardize = self.normalize_observations and not isinstance(model, Constructive)
         normalizer = Normalizer.create(env.observation_space, standardize)
-        features = inputs.replace(obs=normalizer(inputs.obs))
-        params = model.init(fused(derive(key, 0, _NETWORK)), features, memory)["params"]
-        policy = NetworkPolicy(params, normalizer, env.action_space, model, env.kind, greedy=True)
-        policy = jax.tree.map(jnp.float32, policy)
+        policy = NetworkPolicy(None, normalizer, env.action_space, model, env.kind, greedy=True)
+        if inputs.global_state is not None:
+            states = Box(-jnp.inf, jnp.inf, inputs.global_state.shape[1:])
+            policy = policy.replace(state_normalizer=Normalizer.create(states, standardize))
+        weights = model.init(fused(derive(key, 0, _NETWORK)), policy.normalize(inputs), memory)
+        policy = jax.tree.map(jnp.float32, policy.replace(params=weights["params"]))
         learner = Learner(
             policy=policy,
-            optimizer=self.optimizer(run).init(params),
+            optimizer=self.optimizer(run).init(policy.params),
             return_moments=Moments.create(()),
             key=key,
             updates=jnp.uint32(0),
@@ -201,6 +214,8 @@ class NetworkAgent(Agent):
             first_slot=run.shard * (self.num_envs // run.shards),
             steps=self.rollout_steps,
             discount=self.discount,
+            shaping=jnp.maximum(self.shaping_fraction - run.progress, 0)
+            / jnp.maximum(self.shaping_fraction, 1e-9),
         )
 
     def _gradient(
@@ -239,11 +254,14 @@ class NetworkAgent(Agent):
 
     def _finish(self, learner: Learner, segment: Segment, run: Run) -> Learner:
         """Ends an update. Observation statistics move only now, so learning saw what acting did."""
-        normalizer = learner.policy.normalizer.update(segment.inputs.obs, run.mean)
-        policy = learner.policy.replace(normalizer=normalizer)
+        policy = learner.policy.having_seen(segment.inputs, run.mean)
         return learner.replace(policy=policy, updates=learner.updates + 1)
 
 
 def _matrices(params: Any) -> Any:
-    axes = optax.contrib.MuonDimensionNumbers()
-    return jax.tree.map(lambda x: axes if x.ndim == 2 and min(x.shape) >= 16 else None, params)
+    def axes(path: tuple[Any, ...], x: Array) -> Any:
+        stacked = int(path[0].key == "sets")  # of several teams or agents
+        large = x.ndim == 2 + stacked and min(x.shape[stacked:]) >= 16
+        return optax.contrib.MuonDimensionNumbers(stacked, stacked + 1) if large else None
+
+    return jax.tree.map_with_path(axes, params)

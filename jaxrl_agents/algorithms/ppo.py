@@ -1,7 +1,7 @@
 """Proximal policy optimisation (Schulman et al., 2017), for every kind of environment."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import jax
 import jax.numpy as jnp
@@ -23,7 +23,7 @@ from jaxrl_agents.algorithms.learner import Batch, Learner
 from jaxrl_agents.algorithms.on_policy import OnPolicyAgent
 from jaxrl_agents.algorithms.returns import spread
 from jaxrl_agents.algorithms.self_play import Past, copies, learner_moves
-from jaxrl_agents.networks.builders import constructive_model
+from jaxrl_agents.networks.builders import constructive_model, wiring
 from jaxrl_agents.networks.heads import Categorical
 from jaxrl_agents.networks.models import ActorCritic, Model, Prediction
 from jaxrl_agents.networks.policy import NetworkPolicy
@@ -36,7 +36,7 @@ from jaxrl_envs.spaces import Box, Discrete
 
 
 class PPO(OnPolicyAgent):
-    """All agents share one network, so several agents learn by IPPO and a game by self-play."""
+    """Several agents learn by IPPO, and a game by self-play."""
 
     clip: float = setting(0.2, "How far the probability ratio may leave 1.", above=0)
     value_weight: float = setting(0.5, "Of half the critic's squared error.", at_least=0)
@@ -45,6 +45,9 @@ class PPO(OnPolicyAgent):
         0.0,
         "The least spread to divide advantages by, so that a solved task's noise stays small.",
         at_least=0,
+    )
+    critic: Literal["local", "central"] = setting(
+        "local", "A `central` one also reads the global state."
     )
     estimator: Estimator = setting(
         "gae",
@@ -57,7 +60,7 @@ class PPO(OnPolicyAgent):
         at_least=0,
     )
     greedy: bool = setting(True, "The trained policy takes its likeliest action, or else samples.")
-    role_baseline: bool = setting(True, "In a game, standardise each seat's advantages apart.")
+    role_baseline: bool = setting(True, "Standardise the advantages of each opposing side apart.")
     pool_size: int = setting(
         0, "In a game, the past policies kept as opponents.", at_least=0, at_most=1024
     )
@@ -74,10 +77,11 @@ class PPO(OnPolicyAgent):
         space = env.action_space
         if model := constructive_model(self.network, env):
             return model
+        parts = {**wiring(self.network, env), "central": self.critic == "central"}
         if isinstance(space, Discrete):
-            return ActorCritic(self.network, space.n)
+            return ActorCritic(self.network, space.n, **parts)
         if isinstance(space, Box) and jnp.issubdtype(space.dtype, jnp.floating):
-            return ActorCritic(self.network, space.shape)
+            return ActorCritic(self.network, space.shape, **parts)
         raise InputError(f"PPO needs discrete actions or a box of floats, not {space}.")
 
     def policy(self, state: AgentState, env: Env) -> NetworkPolicy:
@@ -111,7 +115,10 @@ class PPO(OnPolicyAgent):
             )
         if env.kind == "game" and self.anchor_updates and isinstance(env.action_space, Box):
             raise InputError("anchor_updates needs discrete actions.")
+        wiring(self.network, env)
         agent, env = self._in_groups(env)
+        if self.critic == "central" and isinstance(env, Group):
+            raise InputError("Neither a group's estimator nor attention has a central critic.")
         super(PPO, agent).validate(env)
 
     def can_shard(self, env: Env, shards: int) -> bool:
@@ -186,10 +193,11 @@ class PPO(OnPolicyAgent):
             advantage = group_advantages(segment.rewards.reward.sum(0), self.estimator)
             batch = batch.replace(target=None, value=None)
         # [roles, time, env, seat]. One seat may be the better one, which says nothing of a move.
-        by_role = env.kind == "game" and self.role_baseline
-        roles = (
-            jnp.moveaxis(batch.inputs.active, -1, 0)[..., None] if by_role else jnp.ones((1,) * 4)
-        )
+        roles = jnp.ones((1,) * 4)
+        if self.role_baseline and env.kind == "game":
+            roles = jnp.moveaxis(batch.inputs.active, -1, 0)[..., None]
+        elif self.role_baseline and len(teams := sorted(set(env.teams))) > 1:
+            roles = jnp.array([[[[own == team for own in env.teams]]] for team in teams])
         centered, variance = spread(advantage, roles * batch.acted, run.mean)
         scale = jax.lax.rsqrt(jnp.maximum(variance, self.advantage_floor**2))
         # A group's advantages are centred already, or like COMPASS's must not be.

@@ -11,6 +11,7 @@ from jaxrl_agents.algorithms.registry import ALGORITHMS
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.registry import ENVS
+from jaxrl_envs.core.settings import settings_of
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,9 @@ def find_preset(algorithm: type, env: Env) -> Preset | None:
     if not isinstance(env, Env):
         raise InputError(f"A preset needs an environment from `make`, not {env!r}.")
     tasks = _presets().get(ALGORITHMS.nearest(algorithm), {})
-    if (entry := tasks.get(ENVS.nearest(type(env.unwrapped)))) is None:
+    name, settings = ENVS.nearest(type(env.unwrapped)), settings_of(env.unwrapped).items()
+    keys = [f"{name}:{setting}={value}" for setting, value in settings if isinstance(value, str)]
+    if (entry := next((tasks[key] for key in [*keys, name] if key in tasks), None)) is None:
         return None
     return Preset(entry["steps"], {name: entry[name] for name in entry if name != "steps"})
 

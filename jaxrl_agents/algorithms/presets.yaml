@@ -1,5 +1,6 @@
 # Settings over each algorithm's defaults, and the steps that they were tuned for.
 # They were tuned on seeds from 100 up. The scores in baselines/ are from seeds 0 to 4.
+# An entry such as `smax:scenario=3m` takes the place of `smax` where that setting holds.
 alphazero:
   connect_four:
     steps: 12_000_000
@@ -120,13 +121,52 @@ ppo:
     anchor_updates: 25
     network: {activation: relu, shared: true}
   mountain_car_continuous: {steps: 300_000, entropy_weight: 0}
-  mpe_spread:
+  mpe_spread: &particles
     steps: 1_000_000
     num_envs: 64
     rollout_steps: 25
     epochs: 2
     learning_rate: 0.003
     discount: 0.9
+  mpe_reference: *particles
+  mpe_speaker_listener: &unequal {<<: *particles, network: {weights: per_agent}}
+  mpe_tag: *particles
+  foraging: &foraging
+    steps: 2_000_000
+    num_envs: 64
+    rollout_steps: 32
+    epochs: 2
+    learning_rate: 0.003
+    discount: 0.95
+    network: &one_trunk {activation: relu, shared: true, layer_norm: true}
+  overcooked: &overcooked  # For the cramped room.
+    steps: 1_000_000
+    epochs: 2
+    learning_rate: 0.003
+    normalize_observations: false
+    network: *one_trunk
+  smax: &smax  # For 2s3z.
+    steps: 2_000_000
+    discount: 0.96  # With 0.99, units learn to win so slowly that time runs out.
+    num_envs: 128
+    rollout_steps: 32
+    epochs: 2
+    learning_rate: 0.004
+    entropy_weight: 0.005
+    muon: true
+    network: &small_units
+      activation: relu
+      shared: true
+      weights: shared
+      set_size: 16
+      attention_heads: 1
+      expansion: 2
+  smax:scenario=3m: &marines
+    <<: *smax
+    steps: 4_000_000
+    discount: 0.99
+    learning_rate: 0.008
+    entropy_weight: 0.02
   pendulum: {steps: 500_000, minibatches: 8, entropy_weight: 0}
   repeat_first: &cards
     steps: 300_000
@@ -152,6 +192,19 @@ ppo:
     learning_rate: 0.003
     entropy_weight: 0.5  # Self-play must visit every line.
   tsp: {<<: [*whole_episodes, *tsp]}
+mappo:
+  foraging: *foraging
+  mpe_reference: *particles
+  mpe_speaker_listener: *unequal
+  mpe_spread: *particles
+  mpe_tag: *particles
+  overcooked: *overcooked
+  smax: *smax
+  smax:scenario=3m: *marines
+mat:
+  mpe_spread: {<<: *particles, network: &small_team {<<: *small_units, hidden: [64], set_size: 32, expansion: 1}}
+  smax: {<<: *smax, epochs: 1, network: *small_team}
+  smax:scenario=3m: {<<: *marines, epochs: 1, network: *small_team}
 pqn:
   asterix: &arcade
     steps: 5_000_000
@@ -171,7 +224,7 @@ pqn:
   breakout: {<<: *arcade, steps: 10_000_000}
   cartpole: {steps: 500_000, epochs: 4, minibatches: 4, trace_decay: 0.8, epsilon_end: 0.05}
   freeway: *arcade
-  mpe_spread:
+  mpe_spread: &particle_values
     steps: 1_000_000
     rollout_steps: 25
     minibatches: 4
@@ -179,5 +232,16 @@ pqn:
     trace_decay: 0.6
     epsilon_end: 0.05
   seaquest: *arcade
+  smax: &smax_values
+    steps: 4_000_000
+    num_envs: 128
+    minibatches: 4
+    learning_rate: 0.005
+    muon: true
+    trace_decay: 0.7
+    epsilon_end: 0.05
+    network: {weights: shared, set_size: 16, attention_heads: 1, expansion: 2}
   space_invaders: *arcade
   tic_tac_toe: {steps: 500_000, epochs: 4, minibatches: 4, trace_decay: 0.3, epsilon_end: 0.4}
+vdn: &mixed {mpe_spread: *particle_values, smax: *smax_values}
+qmix: *mixed

@@ -8,6 +8,7 @@ from jax import Array
 
 from jaxrl_agents.algorithms.agent import Metrics, Run
 from jaxrl_agents.algorithms.learner import Batch, NetworkAgent
+from jaxrl_agents.networks.builders import wiring
 from jaxrl_agents.networks.heads import Categorical, at_action
 from jaxrl_agents.networks.models import Model, Prediction, QFunction
 from jaxrl_agents.networks.settings import Network
@@ -18,7 +19,7 @@ from jaxrl_envs.spaces import Discrete
 
 
 class QLearner(NetworkAgent):
-    """For discrete actions. All agents share one Q-function."""
+    """For discrete actions."""
 
     max_grad_norm: float = setting(10.0, "Longer gradients are scaled down to it.", above=0)
     network: Network = setting(
@@ -40,7 +41,9 @@ class QLearner(NetworkAgent):
             )
         if self.network.head != "auto":
             raise InputError(f"{name}'s head is its Q values, so network.head cannot be set.")
-        return QFunction(self.network, env.action_space.n, self.dueling)
+        return QFunction(
+            self.network, env.action_space.n, **wiring(self.network, env), dueling=self.dueling
+        )
 
     def epsilon(self, run: Run) -> Array:
         fallen = jnp.minimum(run.progress / self.epsilon_fraction, 1.0)
@@ -58,6 +61,7 @@ class QLearner(NetworkAgent):
     ) -> tuple[Array, Metrics]:
         """Half the squared error of the taken action's Q value."""
         q_value = at_action(prediction.distribution.logits, batch.action)
+        q_value = q_value if prediction.mixer is None else prediction.mixer(q_value)
         # A dead agent may have no legal action, and so no Q value.
         weight = batch.valued
         if batch.inputs.action_mask is not None:

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from jaxrl_agents.experiments.parsing import parse_env
-from jaxrl_agents.experiments.policies import find_policies, with_option
+from jaxrl_agents.experiments.policies import every_policy, find_policies
 from jaxrl_agents.training.evaluation import Seated
 from jaxrl_envs.core.env import Game, State
 from jaxrl_envs.core.errors import InputError
@@ -25,14 +25,8 @@ def arena(
 ) -> None:
     from jaxrl_agents.experiments.arena import arena
 
-    env, policies = parse_env(task), {}
-    for name in names:
-        found = find_policies(name, env, task, every_seed=True)
-        for entry in found:
-            label = name if len(found) == 1 else with_option(name, "seed", entry.seed)
-            if label in policies:
-                raise InputError(f"{label} is given twice.")
-            policies[label] = entry.policy
+    env = parse_env(task)
+    policies = every_policy(names, env, task)
     standings = arena(policies, env, games=games, opening_moves=opening, seed=seed)
     if not as_json:
         print(f"{games:,} games of {task} for each pair, with 95% intervals\n\n{standings}")

@@ -238,6 +238,25 @@ def arena(
     arena(game, policies, games, opening_moves, seed, as_json)
 
 
+@app.command()
+def crossplay(
+    env: EnvArgument,
+    policies: Annotated[
+        list[str],
+        typer.Argument(metavar="POLICY...", help=f"{_POLICY_HELP} Every seed takes part."),
+    ],
+    episodes: Annotated[int, _option("N", "For each ordered pair.")] = 128,
+    score: Annotated[str, _option("NAME", "The return, or a metric such as win.")] = "return",
+    seed: SeedOption = 0,
+    out: Annotated[Path | None, _option("FILE", "Save a heat map as PNG, SVG or PDF.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score agents from different runs together, and show the matrix."""
+    from jaxrl_agents.cli import crossing
+
+    crossing.crossplay(env, policies, episodes, seed, score, out, as_json)
+
+
 def main() -> None:
     # A user's `module.Class` may lie in the working directory. Last, so that it shadows nothing.
     sys.path.append(str(Path.cwd()))

@@ -70,6 +70,19 @@ def find_policies(text: str, env: Env, task: str, *, every_seed: bool) -> list[N
     return found
 
 
+def every_policy(texts: list[str], env: Env, task: str) -> dict[str, Policy]:
+    """Each seed of each of `texts`, by a text that names it alone."""
+    policies = {}
+    for text in texts:
+        found = find_policies(text, env, task, every_seed=True)
+        for entry in found:
+            label = text if len(found) == 1 else with_option(text, "seed", entry.seed)
+            if label in policies:
+                raise InputError(f"{label} is given twice.")
+            policies[label] = entry.policy
+    return policies
+
+
 def with_option(text: str, key: str, value: object) -> str:
     has_options = not Path(text).exists() and split_settings(text)[1]
     return f"{text}{',' if has_options else ':'}{key}={value}"

@@ -18,12 +18,13 @@ from jaxrl_agents.networks.pointer import AttentionModel
 from jaxrl_agents.networks.policy import NetworkPolicy
 from jaxrl_agents.networks.search import SearchPolicy
 from jaxrl_agents.networks.settings import Network
+from jaxrl_agents.networks.team_transformer import TeamTransformer
 from jaxrl_agents.storage.files import write_whole
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Policy
 from jaxrl_envs.core.registry import ENVS
 from jaxrl_envs.core.settings import settings_of
-from jaxrl_envs.spaces import Box, Dict, Discrete, Entities, Nodes
+from jaxrl_envs.spaces import Box, Dict, Discrete, Entities, Nodes, Pointer
 
 FORMAT = 1
 _OUTLINE = "outline.json"
@@ -41,8 +42,10 @@ _CLASSES: dict[str, type] = {
     "nodes": Nodes,
     "normalizer": Normalizer,
     "operations_model": OperationsModel,
+    "pointer": Pointer,
     "q_function": QFunction,
     "search_policy": SearchPolicy,
+    "team_transformer": TeamTransformer,
 }
 
 

@@ -91,14 +91,17 @@ class Block(nn.Module):
 
     @nn.compact
     def __call__(self, x: Array, mix: Callable[[Array], tuple[Array, Any]]) -> tuple[Array, Any]:
-        network, width = self.network, x.shape[-1]
+        network = self.network
         mixed, extra = mix(nn.RMSNorm(name="mix_norm")(x))
         x = Gate(network, name="mix_gate")(x, mixed) if network.gated else x + mixed
-        wide = linear(network, network.expansion * width, "up", 2**0.5)(
-            nn.RMSNorm(name="mlp_norm")(x)
-        )
-        y = linear(network, width, "down", 0.5)(nn.relu(wide))
+        y = feed_forward(network, nn.RMSNorm(name="mlp_norm")(x))
         return Gate(network, name="mlp_gate")(x, y) if network.gated else x + y, extra
+
+
+def feed_forward(network: Network, x: Array, suffix: str = "") -> Array:
+    """A block's MLP. Call it inside a compact module."""
+    wide = linear(network, network.expansion * x.shape[-1], f"up{suffix}", 2**0.5)(x)
+    return linear(network, x.shape[-1], f"down{suffix}", 0.5)(nn.relu(wide))
 
 
 def blocks(network: Network, tokens: Array, masks: Sequence[Array | None]) -> Array:

@@ -1,6 +1,7 @@
-"""Which constructive model, if any, a network's settings mean for an environment."""
+"""What a network's settings mean for an environment."""
 
 from dataclasses import replace
+from typing import Any
 
 from jaxrl_agents.networks.constructive import Constructive
 from jaxrl_agents.networks.dispatcher import OperationsModel, is_shop
@@ -8,7 +9,31 @@ from jaxrl_agents.networks.pointer import AttentionModel, node_names
 from jaxrl_agents.networks.settings import Network
 from jaxrl_envs.core.env import Env
 from jaxrl_envs.core.errors import InputError
-from jaxrl_envs.spaces import Discrete
+from jaxrl_envs.spaces import Discrete, Pointer
+
+
+def wiring(network: Network, env: Env) -> dict[str, Any]:
+    """A `Model`'s `owners` and `pointer`."""
+    owners: tuple[int, ...] = ()
+    if env.kind == "multi_agent":
+        teams = tuple(map(sorted(set(env.teams)).index, env.teams))
+        choices = {"shared": (0,) * len(teams), "per_team": teams, "per_agent": range(len(teams))}
+        owners = tuple(choices[network.weights])
+    elif network.agent_id or network.weights == "per_agent":
+        raise InputError("network.agent_id and per_agent weights need agents that act at once.")
+    actions, sets = env.action_space, getattr(env.observation_space, "spaces", {})
+    pointer = None
+    if isinstance(actions, Pointer) and actions.at in sets:
+        pointer = actions.at, actions.n - sets[actions.at].n
+    return {"owners": owners if any(owners) or network.agent_id else (), "pointer": pointer}
+
+
+def check_team(learner: str, env: Env) -> None:
+    if env.cooperative:
+        return
+    cause = "rewards each agent apart" if len(set(env.teams)) == 1 else "has opposing teams"
+    cause = "has a single agent" if env.kind == "single_agent" else cause
+    raise InputError(f"{learner} needs a team reward, but {type(env.unwrapped).__name__} {cause}.")
 
 
 def constructive_model(network: Network, env: Env) -> Constructive | None:
@@ -30,6 +55,6 @@ def constructive_model(network: Network, env: Env) -> Constructive | None:
     network = replace(network, encoder="attention")
     network.check_heads("set_size")
     n = actions.n
-    model = AttentionModel(network, n, nodes) if nodes else OperationsModel(network, n)
+    model = AttentionModel(network, n, nodes=nodes) if nodes else OperationsModel(network, n)
     model.check_size(space)
     return model

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxrl_agents.networks.layers import Readout
+from jaxrl_agents.networks.layers import Readout, dense
 from jaxrl_agents.networks.settings import Network
 from jaxrl_envs.core.random import choose
 
@@ -71,6 +71,22 @@ class CategoricalHead(nn.Module):
     @nn.compact
     def __call__(self, features: Array, mask: Array | None) -> Categorical:
         return Categorical.masked(Readout(self.actions, 0.01)(features), mask)
+
+
+class PointerHead(nn.Module):
+    """Scores for the `plain` actions, and then one for each row of a set, from that row."""
+
+    plain: int
+    gain: float
+
+    @nn.compact
+    def __call__(self, features: Array, rows: Array) -> Array:
+        width = features.shape[-1]
+        joint = nn.relu(dense(width)(features)[..., None, :] + dense(width)(rows))
+        pointed = Readout(1, self.gain)(joint)[..., 0]
+        if not self.plain:
+            return pointed
+        return jnp.concatenate([Readout(self.plain, self.gain)(features), pointed], -1)
 
 
 class GaussianHead(nn.Module):

@@ -25,6 +25,10 @@ class Inputs(struct.PyTreeNode):
         active: [..., agents]. In a game there is one seat and this says whose it is.
         reward: [..., agents], since each one's last action, or None unless the network reads it.
         last_action: [..., agents, features], or None unless the network reads it.
+        identity: [..., agents, agents], or None unless the network reads each one's number.
+        global_state: [..., features], or None unless a critic or a mixer reads it.
+        action, luck: [..., agents], for a network that decides for them in turn. The actions to
+            score, or else uniform numbers to draw them with.
     """
 
     obs: Observation
@@ -33,6 +37,10 @@ class Inputs(struct.PyTreeNode):
     active: Array
     reward: Array | None = None
     last_action: Array | None = None
+    identity: Array | None = None
+    global_state: Array | None = None
+    action: Array | None = None
+    luck: Array | None = None
 
     @classmethod
     def of(cls, timestep: TimeStep, kind: Kind) -> "Inputs":

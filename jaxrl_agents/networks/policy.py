@@ -1,28 +1,32 @@
 """A network as a policy."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
 import jax
 from flax import struct
 from jax import Array
 
+from jaxrl_agents.networks.builders import wiring
 from jaxrl_agents.networks.constructive import Constructive
 from jaxrl_agents.networks.layout import Inputs, env_action
 from jaxrl_agents.networks.models import Model, Prediction
 from jaxrl_agents.networks.normalizer import Normalizer
+from jaxrl_agents.networks.team_transformer import TeamTransformer
 from jaxrl_envs.core.env import Env, Kind, State
 from jaxrl_envs.core.errors import InputError
 from jaxrl_envs.core.policy import Decision, Memory, Policy
-from jaxrl_envs.core.random import fused
+from jaxrl_envs.core.random import fused, uniform
 from jaxrl_envs.core.timestep import TimeStep
 from jaxrl_envs.spaces import Dict, Discrete, Entities, Space
 
 
 class NetworkPolicy(Policy):
-    """Takes raw observations, through its frozen normaliser. All agents share its weights.
+    """Takes raw observations, through its frozen normaliser.
 
     Attributes:
         greedy: take the likeliest action; otherwise sample.
+        state_normalizer: for the global state, if a critic or a mixer learns from that.
     """
 
     params: Any
@@ -31,14 +35,27 @@ class NetworkPolicy(Policy):
     model: Model = struct.field(pytree_node=False)
     kind: Kind = struct.field(pytree_node=False)
     greedy: bool = struct.field(pytree_node=False)
+    state_normalizer: Any = None
 
     def predict(
         self, inputs: Inputs, memory: Memory, sequence: bool = False
     ) -> tuple[Prediction, Memory]:
         """The network's output for raw `inputs` with any leading axes, and its new memory."""
-        inputs = inputs.replace(obs=self.normalizer(inputs.obs))
+        inputs = self.normalize(inputs)
         output: Any = self.model.apply({"params": self.params}, inputs, memory, sequence)
         return output
+
+    def normalize(self, inputs: Inputs) -> Inputs:
+        state = None if inputs.global_state is None else self.state_normalizer(inputs.global_state)
+        return inputs.replace(obs=self.normalizer(inputs.obs), global_state=state)
+
+    def having_seen(self, inputs: Inputs, across_devices: Callable[[Array], Array]) -> Self:
+        """With a batch of raw `inputs` added to the normalisers."""
+        state = self.state_normalizer
+        return self.replace(
+            normalizer=self.normalizer.update(inputs.obs, across_devices),
+            state_normalizer=state and state.update(inputs.global_state, across_devices),
+        )
 
     def initial_memory(self, timestep: TimeStep) -> Memory:
         inputs = Inputs.of(timestep, self._kind(timestep))
@@ -48,7 +65,11 @@ class NetworkPolicy(Policy):
     def act(
         self, key: Array, memory: Memory, timestep: TimeStep, state: State
     ) -> tuple[Decision, Memory]:
-        inputs = self.model.inputs(timestep, self._kind(timestep), memory)
+        inputs = self.model.inputs(timestep, self._kind(timestep), memory).replace(
+            global_state=None
+        )
+        if isinstance(self.model, TeamTransformer) and not self.greedy:
+            inputs = inputs.replace(luck=uniform(key, inputs.active.shape))
         prediction, memory = self.predict(inputs, memory)
         distribution = prediction.distribution
         action = distribution.mode() if self.greedy else distribution.sample(seed=fused(key))
@@ -68,10 +89,16 @@ class NetworkPolicy(Policy):
                     f"This policy cannot play {type(env.unwrapped).__name__}: it needs {missing}."
                 )
             return self.model.check_size(env.observation_space)
+        actions = _outline(self.action_space), _outline(env.action_space)
+        network, owners = self.model.network, self.model.owners
+        fitting = wiring(network, env)["owners"] if owners and env.kind == self.kind else owners
+        if self.model.pointer and network.head == "auto" and not network.last_action:
+            actions = str(self.model.pointer), str(wiring(network, env)["pointer"] or actions[1])
         for what, trained, given in (
             ("kind", self.kind, env.kind if "multi_agent" in (self.kind, env.kind) else self.kind),
             ("observations", *(_outline(space, counted) for space in spaces)),
-            ("actions", _outline(self.action_space), _outline(env.action_space)),
+            ("actions", *actions),
+            ("agents with the weights", str(owners), str(fitting)),
         ):
             if trained != given:
                 raise InputError(

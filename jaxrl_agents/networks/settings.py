@@ -28,7 +28,7 @@ class Network:
     layer_norm: bool = setting(False, "Normalise each layer before its activation.")
     board_channels: int = setting(32, "Channels of `resnet` and `board_transformer`.", at_least=1)
     board_layers: int = setting(3, "Their blocks.", at_least=1, at_most=100)
-    set_size: int = setting(64, "The width of `set` and `attention`.", at_least=1)
+    set_size: int = setting(64, "The width of `set`, `attention` and `mat`.", at_least=1)
     set_layers: int = setting(1, "Their blocks.", at_least=1, at_most=100)
     decoder: tuple[int, ...] = setting(
         (), "Widths of the MLPs in `attention`'s decoder.", at_least=1
@@ -60,6 +60,11 @@ class Network:
         "auto", "`auto` is categorical for discrete actions and Gaussian for boxes."
     )
     shared: bool = setting(False, "Actor and critic share the encoder and the memory.")
+    weights: Literal["shared", "per_team", "per_agent"] = setting(
+        "per_team", "Where several agents act at once: `shared`, `per_team` or `per_agent`."
+    )
+    agent_id: bool = setting(False, "Each of those agents also reads its number.")
+    mixer_size: int = setting(32, "The width of QMIX's mixer.", at_least=1)
 
     @property
     def kv_count(self) -> int:

@@ -46,7 +46,8 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         if not (name and equals and value):
             raise InputError(f"Expected KEY=VALUE, not {text!r}.")
         try:
-            settings[name] = yaml.load(value, _Loader)
+            # To YAML, a kitchen's first counter would open a comment.
+            settings[name] = value if value.startswith("#") else yaml.load(value, _Loader)
         except yaml.YAMLError:
             raise InputError(f"Cannot read the value in {text!r}.") from None
     return settings

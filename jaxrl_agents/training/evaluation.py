@@ -26,7 +26,7 @@ _EPISODES_AT_ONCE = 1024
 _PAIRS_AT_ONCE = 2**24  # of nodes, whose attention an encoder holds
 
 # A seed's streams. Scores during training and later evaluations share no episode with each other.
-TRAINING, SCORING, _EVALUATION, ARENA = range(4)
+TRAINING, SCORING, EVALUATION, ARENA = range(4)
 
 
 def seed_key(seed: ArrayLike, stream: int) -> Array:
@@ -63,18 +63,38 @@ class Seated(Policy):
         return Decision(action), (our_memory, their_memory, memory[2] + 1)
 
 
+class Lineup(Policy):
+    """`second` acts for the agents that are `others`, and `first` for the rest."""
+
+    first: Policy
+    second: Policy
+    others: Array
+
+    def initial_memory(self, timestep: TimeStep) -> Memory:
+        return self.first.initial_memory(timestep), self.second.initial_memory(timestep)
+
+    def act(
+        self, key: Array, memory: Memory, timestep: TimeStep, state: State
+    ) -> tuple[Decision, Memory]:
+        ours, our_memory = self.first.act(derive(key, 0), memory[0], timestep, state)
+        theirs, their_memory = self.second.act(derive(key, 1), memory[1], timestep, state)
+        return Decision(select(self.others, theirs.action, ours.action)), (our_memory, their_memory)
+
+
 def play_episode(
     policy: Policy, env: Env, key: Array, number: Array, opponent: Policy | None = None
 ) -> dict[str, Array]:
     """The return, length and last `info` of episode `number`, averaged over the scored team.
 
-    In a game, the policy's seat goes round with the number, against random play by default.
+    Other teams play at random by default. In a game, the policy's seat goes round with the number.
     """
     key, scored = derive(key, number), jnp.array(env.teams) == 0
     if env.kind == "game":
         seat = number % env.num_agents
         policy = Seated(policy, opponent or RandomPolicy.create(env), seat)
         scored = jnp.arange(env.num_agents) == seat
+    elif any(env.teams):
+        policy = Lineup(policy, opponent or RandomPolicy.create(env), ~scored)
     return play_out(policy, env.numbered(number), key, scored)
 
 
@@ -129,22 +149,28 @@ def in_batches(
 _play_episodes = jax.jit(play_episodes)
 
 
+def check_episodes(episodes: int) -> int:
+    if not 1 <= (episodes := convert("episodes", episodes, int)) <= MAX_EPISODES:
+        raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
+    return episodes
+
+
 def evaluate(
     policy: Policy, env: Env, *, episodes: int = 128, seed: int = 0, opponent: Policy | None = None
 ) -> dict[str, np.ndarray]:
     """The `return`, `length` and each `info` metric of every episode, as arrays [episodes].
 
     The same `seed` gives every policy the same episodes. With several agents, values are means
-    over the first team. In a game the policy takes each seat in turn against `opponent`, which
-    plays at random by default. Where the environment holds tasks out, it plays those.
+    over the first team. `opponent` plays any other, by default at random. In a game the policy
+    takes each seat in turn. Where the environment holds tasks out, it plays those.
     """
-    env, episodes = env.split("test"), convert("episodes", episodes, int)
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
+    env.validate()
+    env, episodes = env.split("test"), check_episodes(episodes)
     policy.check(env)
     if opponent is not None:
-        if env.kind != "game":
-            raise InputError(f"Only games have an opponent, not {type(env.unwrapped).__name__}.")
+        if not any(env.teams):
+            name = type(env.unwrapped).__name__
+            raise InputError(f"Only games and opposing teams have an opponent, not {name}.")
         opponent.check(env)
-    key = seed_key(seed, _EVALUATION)
+    key = seed_key(seed, EVALUATION)
     return jax.device_get(_play_episodes(policy, env, key, np.arange(episodes), opponent))

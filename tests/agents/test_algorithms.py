@@ -22,8 +22,9 @@ from probes import TINY, Casualties, Constant, HiddenArm, Recall, tiny
 from updates import RatioProbe, run_updates, scale_weights
 
 KEY = jax.random.key(0)
-# The group-relative ones are PPO with other settings, which test_constructive.py covers.
-ALL = [a for a in map(ALGORITHMS.load, ALGORITHMS.names()) if not issubclass(a, rl.RLOO)]
+# These are PPO and PQN with other settings, which test_constructive.py and test_teams.py cover.
+VARIANTS = rl.RLOO, rl.MAPPO, rl.MAT, rl.VDN, rl.QMIX
+ALL = [a for a in map(ALGORITHMS.load, ALGORITHMS.names()) if not issubclass(a, VARIANTS)]
 MODEL_FREE = [algorithm for algorithm in ALL if algorithm is not rl.AlphaZero]
 REMEMBERING = [algorithm for algorithm in ALL if issubclass(algorithm, OnPolicyAgent)]
 
@@ -60,8 +61,11 @@ def test_a_true_end_is_not_bootstrapped():
     assert metrics["q_value"][-20:].mean() == pytest.approx(np.mean([1, 1.5, 1.75]), abs=0.05)
 
 
-@pytest.mark.parametrize("memory", ["none", *MEMORIES])
-@pytest.mark.parametrize("name", ["pendulum", "tic_tac_toe", "mpe_spread"])
+@pytest.mark.parametrize(
+    ("name", "memory"),
+    [(name, memory) for name in ("pendulum", "tic_tac_toe") for memory in ("none", *MEMORIES)]
+    + [("mpe_spread", "min_gru")],  # test_teams.py has the other memories for several agents.
+)
 def test_the_ratio_is_one_before_any_gradient_step(name, memory):
     env = envs.make(name, **({} if name == "tic_tac_toe" else {"max_steps": 11}))
     network = {**remembering(memory), "last_action": True, "last_reward": True}

@@ -12,6 +12,7 @@ import pytest
 
 import jaxrl_agents as rl
 import jaxrl_envs as envs
+from jaxrl_agents.algorithms.registry import ALGORITHMS
 from probes import TINY, tiny
 
 SMALL = " ".join(f"--set {name}={value}" for name, value in TINY.items())
@@ -59,7 +60,7 @@ def test_from_training_to_a_recording(jaxrl, tmp_path):
 def test_list_and_controllers(jaxrl):
     assert json.loads(jaxrl("list --json")) == {
         "envs": envs.names(),
-        "algorithms": ["alphazero", "compass", "dqn", "grpo", "pomo", "ppo", "pqn", "rloo"],
+        "algorithms": ALGORITHMS.names(),
     }
     means = json.loads(jaxrl("eval nearest_neighbor tsp:num_cities=10 --json"))
     assert means["length"] == 10 and means["tour_length"] == pytest.approx(-means["return"])

@@ -63,3 +63,17 @@ def test_a_transformer_remembers_a_cue_and_adapts_to_unseen_goals():
     assert final_metrics("t_maze:corridors=1", seeds=3)["eval_success"].min() >= 0.99
     room = final_metrics("dark_room:trials=5", seeds=3)
     assert (room["eval_trial_5"] >= (2 * room["eval_trial_1"]).clip(8)).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("task", "metric", "threshold"),
+    [
+        ("smax", "win", 0.9),
+        ("smax:scenario=2s3z", "win", 0.7),
+        ("overcooked", "return", 200),
+        ("foraging", "return", 0.9),
+    ],
+)
+def test_ippo_reaches_the_thresholds_for_teams(task, metric, threshold):
+    assert final_metrics(task, seeds=3)[f"eval_{metric}"].mean() >= threshold
