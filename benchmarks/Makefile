@@ -11,6 +11,7 @@ all: environments training transformer statistics footprint
 environments: $(PEERS)/environments/.installed
 	$(PEERS)/environments/bin/python environments.py
 	$(PEERS)/environments/bin/python routing_growth.py
+	$(PEERS)/environments/bin/python smax.py
 
 training: $(PEERS)/training/.installed
 	$(PEERS)/training/bin/python training.py

@@ -20,6 +20,7 @@ SLOTS, STEPS, REPEATS = 1024, 500, 7
 # Fewer steps and repeats, where a peer needs many seconds for them.
 SLOW = {"chess": (50, 3), "go": (150, 3), "seaquest": (100, 3)}
 SLOW |= {"bin_pack": (60, 3), "job_shop": (400, 3), "maze": (300, 3), "sudoku": (200, 3)}
+SLOW |= {"smax": (100, 3), "warehouse": (100, 3)}
 
 
 @dataclass
@@ -95,8 +96,9 @@ def jumanji_side(name, skip=(), **settings):
         obs = timestep.observation
         fields = obs._asdict() if hasattr(obs, "_asdict") else vars(obs)
         mask = fields.get("action_mask")
-        # The job shop takes an action for each machine, and the others one in several parts.
-        mask = mask if mask is None or name == "JobShop-v0" else mask.ravel()
+        # Most take one action in several parts, and these one for each machine or agent.
+        several = name.startswith(("JobShop", "LevelBased", "Robot"))
+        mask = mask if mask is None or several else mask.ravel()
         kept = {key: x for key, x in fields.items() if key not in (*skip, "action_mask")}
         return state, (kept, timestep.reward), mask
 
@@ -133,19 +135,28 @@ def jumanji_sokoban():
     return jumanji_side("Sokoban-v0", generator=Pool())
 
 
-def jaxmarl_side(name):
+def jaxmarl_side(name, scenario=None):
     import jaxmarl
+    from jaxmarl.environments.smax import map_name_to_scenario
 
-    env = jaxmarl.make(name)
+    env = jaxmarl.make(name, **({"scenario": map_name_to_scenario(scenario)} if scenario else {}))
+
+    def unpack(state, obs, reward):
+        masks = env.get_avail_actions(state) if scenario else None
+        mask = masks and jnp.stack([masks[agent] > 0 for agent in env.agents])
+        return state, [(obs[agent], jnp.float32(reward[agent])) for agent in env.agents], mask
 
     def reset(key):
         obs, state = env.reset(key)
-        return state, (obs, dict.fromkeys(env.agents, jnp.float32(0))), None
+        return unpack(state, obs, dict.fromkeys(env.agents, 0))
 
     def step(key, state, action):
-        actions = dict(zip(env.agents, action, strict=True))
+        actions = {
+            agent: own % env.action_space(agent).n  # The speaker has fewer than the listener.
+            for agent, own in zip(env.agents, action, strict=True)
+        }
         obs, state, reward, *_ = env.step(key, state, actions)
-        return state, (obs, reward), None
+        return unpack(state, obs, reward)
 
     return per_slot(reset, step)
 
@@ -205,7 +216,11 @@ def minatar(name, title):
 
 
 # As the peer plays it.
-SETTINGS = {"hex": {"swap": True}}
+SETTINGS = {
+    "hex": {"swap": True},
+    "foraging": {"coop": True, "max_steps": 100},
+    "warehouse": {"size": "small", "num_agents": 4, "difficulty": "easy"},
+}
 PEERS = {
     "__main__.Nothing": {},
     "cartpole": {"gymnax": lambda: gymnax_side("CartPole-v1")},
@@ -228,6 +243,13 @@ PEERS = {
     "kuhn_poker": {"pgx": lambda: pgx_side("kuhn_poker")},
     "leduc_poker": {"pgx": lambda: pgx_side("leduc_holdem")},
     "mpe_spread": {"JaxMARL": lambda: jaxmarl_side("MPE_simple_spread_v3")},
+    "mpe_tag": {"JaxMARL": lambda: jaxmarl_side("MPE_simple_tag_v3")},
+    "mpe_reference": {"JaxMARL": lambda: jaxmarl_side("MPE_simple_reference_v3")},
+    "mpe_speaker_listener": {"JaxMARL": lambda: jaxmarl_side("MPE_simple_speaker_listener_v4")},
+    "smax": {"JaxMARL": lambda: jaxmarl_side("HeuristicEnemySMAX", "3m")},
+    "overcooked": {"JaxMARL": lambda: jaxmarl_side("overcooked")},
+    "foraging": {"Jumanji": lambda: jumanji_side("LevelBasedForaging-v0")},
+    "warehouse": {"Jumanji": lambda: jumanji_side("RobotWarehouse-v0")},
     "tsp": {"Jumanji": lambda: jumanji_side("TSP-v1", ["trajectory"])},
     "cvrp": {"Jumanji": lambda: jumanji_side("CVRP-v1", ["trajectory"])},
     "knapsack": {"Jumanji": lambda: jumanji_side("Knapsack-v1")},

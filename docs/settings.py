@@ -46,10 +46,9 @@ def page():
     lines += ["## Algorithms", ""]
     for name in ALGORITHMS.names():
         cls = ALGORITHMS.load(name)
-        if cls is not rl.PPO and issubclass(cls, rl.PPO):
-            lines += section(name, cls, "\n\nIt is `ppo` with these defaults:", rl.PPO)
-        else:
-            lines += section(name, cls)
+        base = next((b for b in (rl.PPO, rl.PQN) if b in cls.__mro__[1:]), None)
+        note = f"\n\nIts other settings are those of `{ALGORITHMS.name_of(base)}`." if base else ""
+        lines += section(name, cls, note, base)
     lines += [*section("network", rl.Network), *section("eval", Evaluation), "## Environments", ""]
     for name in envs.names():
         env = envs.make(name)
