@@ -1,6 +1,5 @@
 """Encoders map a batch of observations, [batch, ...] or a dict of such, to [batch, features]."""
 
-import math
 from typing import Any
 
 import flax.linen as nn
@@ -112,13 +111,7 @@ class SetEncoder(nn.Module):
         batch = len(sets[0].mask)
         rest = [part.reshape(batch, -1) for part in parts if not _is_set(part)]
         own = jnp.concatenate([jnp.ones((batch, 1), jnp.float32), *rest], -1)[:, None]
-        tokens = [
-            own,
-            *(
-                part.features.reshape(*part.mask.shape, math.prod(part.features.shape[2:]))
-                for part in sets
-            ),
-        ]
+        tokens = [own, *(part.features.reshape(*part.mask.shape, -1) for part in sets)]
         x = jnp.concatenate([embedding(network.set_size)(kind) for kind in tokens], 1)
         mask = jnp.concatenate([jnp.ones((batch, 1), bool), *(s.mask > 0 for s in sets)], 1)
         x = blocks(network, x, [mask[:, None]] * network.set_layers)

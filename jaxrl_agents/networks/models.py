@@ -1,7 +1,6 @@
 """Whole networks: an actor with a critic, and a Q-function."""
 
 import functools
-import math
 from typing import Any
 
 import flax.linen as nn
@@ -45,9 +44,7 @@ class Trunk(nn.Module):
     @nn.compact
     def __call__(self, inputs: Inputs, memory: Memory, sequence: bool) -> tuple[Array, Memory]:
         leading = (*inputs.first.shape, inputs.seats)
-        obs = jax.tree.map(
-            lambda x: x.reshape(math.prod(leading), *x.shape[len(leading) :]), inputs.obs
-        )
+        obs = jax.tree.map(lambda x: x.reshape(-1, *x.shape[len(leading) :]), inputs.obs)
         x = encoder_class(self.network, obs)(self.network, name="encoder")(obs)
         x, agents = x.reshape(*leading, -1), inputs.active.shape
         turn_based = agents != leading

@@ -105,11 +105,7 @@ class EntityDropout(Wrapper):
     @property
     def _sets(self) -> dict[str, Entities]:
         parts = getattr(self.env.observation_space, "spaces", {})
-        return {
-            name: parts[name]
-            for name in sorted(parts)
-            if isinstance(parts[name], Entities) and parts[name].n
-        }
+        return {name: parts[name] for name in sorted(parts) if isinstance(parts[name], Entities)}
 
     @property
     def _first_pointer(self) -> int:

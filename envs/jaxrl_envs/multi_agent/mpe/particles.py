@@ -66,18 +66,21 @@ class Particles(MultiAgentEnv):
         return Discrete(5)
 
     def observe(self, state: ParticleState) -> Observation:
-        return self.sets(state) if self.entities else self.vector(state)
+        if not self.entities:
+            return self.vector(state)
+        space: Any = self.observation_space
+        return {name: part for name, part in self.sets(state).items() if name in space.spaces}
 
     def global_state(self, state: ParticleState) -> Array:
         return self.vector(state)
 
     def _space(self, vector: int, own: int, **sets: tuple[int, int]) -> Space:
-        """From the lengths of the two vectors, and each set's rows and columns."""
+        """From the lengths of the two vectors, and each set's rows, if any, and columns."""
 
         def numbers(size: int) -> Box:
             return Box(-np.inf, np.inf, (size,))
 
-        parts = {name: Entities(numbers(size), n) for name, (n, size) in sets.items()}
+        parts = {name: Entities(numbers(size), n) for name, (n, size) in sets.items() if n}
         return Dict({"own": numbers(own), **parts}) if self.entities else numbers(vector)
 
     def _pushed(self, state: ParticleState, force: Array) -> ParticleState:
